@@ -29,12 +29,17 @@ def released(request):
 
 
 def test_commands_flags_and_arguments(released):
-    commands = get_command(app).commands
     for name, flags in released["flags"].items():
-        options = [p for p in commands[name].params if p.param_type_name == "option"]
+        command = get_command(app).get_command(None, name)
+        options = [p for p in command.params if p.param_type_name == "option"]
         assert {*flags} <= {flag for p in options for flag in (*p.opts, *p.secondary_opts)}, name
-        assert not [p.name for p in options if p.required], name
-        arguments = [p for p in commands[name].params if p.param_type_name == "argument"]
+        required = released.get("required_flags", {}).get(name, ())
+        assert {p.opts[0] for p in options if p.required} <= {*required}, name
+        repeatable = {flag for p in options if p.multiple for flag in p.opts}
+        assert {*released.get("repeatable_flags", {}).get(name, ())} <= repeatable, name
+        switches = {flag for p in options if p.is_flag for flag in p.opts}
+        assert {*released.get("switches", {}).get(name, ())} <= switches, name
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
         assert len(arguments) >= len(released["arguments"].get(name, ())), name
 
 
@@ -69,3 +74,58 @@ def test_python_names(released):
             now = inspect.signature(exported).parameters
             assert [*now][:1] == parts[:1], name
             assert {*parts} <= {*now}, name
+            in_order = released.get("positional", {}).get(name, [])
+            positional = [key for key, p in now.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+            assert positional[: len(in_order)] == in_order, name
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("released")
+
+
+@pytest.fixture(scope="module")
+def answers(folder, hub):
+    """Call each function as a program written for c0f0844 would, and return the answers."""
+    words = folder / "english.csv"
+    words.write_text("full_word,pt1,rest\nunhappiness,un,happiness\n", encoding="utf-8")
+    text = {"corpus": "sample", "languages": ["hi"]}
+    result = tokfair.run(tokenizers=["gpt2", "bytes"], output=folder / "run", **text)
+    other = tokfair.run(tokenizers=["gpt2", "bytes"], corpus={"en": ["a b", "c"], "hi": ["क", "ख"]})
+    return {
+        "run": result,
+        "inspect": tokfair.inspect("sample", languages=["hi"]),
+        "compare": tokfair.compare(result, other, output=folder / "compare"),
+        "baseline": tokfair.baseline(folder / "baseline.toml", result),
+        "check": tokfair.check(folder / "baseline.toml", result),
+        "repair": tokfair.repair(tokenizer="gpt2", add=20, output=folder / "repair", **text),
+        "rank": tokfair.rank({"hi": 60, "en": 40}),
+        "cost": tokfair.cost(["hi"], model="gpt-4o"),
+        "size": tokfair.size(["hi"], tokenizer="gpt-4o"),
+        "show": tokfair.show("Hello", "gpt2"),
+        "explain": tokfair.explain("gpt2", **text),
+        "probe": tokfair.probe("bytes"),
+        "sweep": tokfair.sweep("gpt2", sizes=[1000], **text),
+        "align": tokfair.align("gpt2", morphemes=words),
+        "train": tokfair.train(size=400, output=folder / "trained.model", **text),
+    }
+
+
+@pytest.mark.slow
+def test_answers_and_written_files(answers, folder):
+    released = tomllib.loads((ROOT / "tests/fixtures/released-c0f0844.toml").read_text("utf-8"))
+    offered = {
+        "attributes": lambda name: dir(answers[name]),
+        "json_keys": lambda name: answers[name].as_json(),
+        "table_columns": lambda name: answers[name].table.columns,
+        "files": lambda name: [
+            path.relative_to(folder / name).as_posix() for path in (folder / name).rglob("*")
+        ],
+    }
+    missing = {
+        (kind, name): gone
+        for kind, now in offered.items()
+        for name, words in released[kind].items()
+        if (gone := {*words.split()} - {*now(name)})
+    }
+    assert missing == {}
