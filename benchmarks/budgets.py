@@ -11,15 +11,15 @@ import numpy as np
 import tiktoken
 
 import tokfair
-from tokfair.advice import leaderboard
-from tokfair.advice.limits import find_limits
-from tokfair.advice.summing import sum_up
-from tokfair.advice.totals import Totals
 from tokfair.core import progress
 from tokfair.core.config import CorpusSpec
 from tokfair.core.display import Table
 from tokfair.core.languages import Language
 from tokfair.corpora import load_corpus
+from tokfair.features.advice import leaderboard
+from tokfair.features.advice.limits import find_limits
+from tokfair.features.advice.summing import sum_up
+from tokfair.features.advice.totals import Totals
 from tokfair.metrics.keys import keys
 
 TOKENIZER, PERCENTILE, SIZES = "o200k_base", 95, (30, 100, 500)

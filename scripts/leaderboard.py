@@ -12,23 +12,23 @@ import numpy as np
 import pandas as pd
 
 from tokfair import TokfairError
-from tokfair.advice import leaderboard
-from tokfair.advice.summing import sum_up
-from tokfair.advice.totals import Totals
 from tokfair.core import progress
 from tokfair.core.config import Config
 from tokfair.core.display import Table, markdown_text
 from tokfair.core.errors import UnavailableError
 from tokfair.counting.execution import Execution
-from tokfair.measuring import runner
+from tokfair.features.advice import leaderboard
+from tokfair.features.advice.summing import sum_up
+from tokfair.features.advice.totals import Totals
+from tokfair.measure.inputs import Inputs
+from tokfair.output import figures
+from tokfair.output.tables import summary_tables
 from tokfair.result import Result, csv_tables
 from tokfair.sources import catalog, downloads
 from tokfair.sources.config_file import load_config
-from tokfair.views import figures
-from tokfair.views.tables import worded
 
 ROOT = Path(__file__).resolve().parents[1]
-RESULTS, TOTALS = Path("results"), Path("src/tokfair/advice/leaderboard")
+RESULTS, TOTALS = Path("results"), Path("src/tokfair/features/advice/leaderboard")
 
 # Few enough to read at a glance: well-known tokenizers, and languages of many scripts.
 GLANCE = {
@@ -88,7 +88,7 @@ Counted on {credit} This folder holds none of its text.
 
 
 def measure(config: Config) -> Result:
-    result = runner.measure(config, Execution(processes=True))
+    result = Inputs(config, Execution(processes=True), {}, None).measure()
     if result.failures:
         raise UnavailableError(
             "\n".join(["The leaderboard needs every tokenizer.", *result.failures])
@@ -148,14 +148,16 @@ def csv_files(
 
 def readme(everything: Result, generative: Result, encoders: Result, totals: Totals) -> str:
     def table(result: Result, after: int = 0) -> str:
-        ranking, rows = worded.ranking(result), []
-        for row, (place, _, *rest) in zip(worded.standings(result), ranking.rows, strict=True):
+        ranking, rows = summary_tables.ranking(result), []
+        for row, (place, _, *rest) in zip(
+            summary_tables.standings(result), ranking.rows, strict=True
+        ):
             twins = [n for n, c in totals.tokenizers.items() if c.same_as == row["tokenizer"]]
             rows.append([f"{row['rank'] + after}{'=' * ('=' in place)}", " = ".join(twins), *rest])
         return Table(ranking.headers, rows).markdown()
 
-    whole = worded.ranking(everything)
-    yardsticks = [row[1:] for row in whole.rows if row[1] in worded.baselines(everything)]
+    whole = summary_tables.ranking(everything)
+    yardsticks = [row[1:] for row in whole.rows if row[1] in summary_tables.baselines(everything)]
     return PAGE.format(
         count=len(totals.tokenizers),
         languages=len(totals.names),

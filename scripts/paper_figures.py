@@ -6,7 +6,7 @@ Usage: python scripts/paper_figures.py ASSETS > src/tokfair/sources/catalog/petr
 import sys
 from pathlib import Path
 
-from tokfair.studies.paper import from_folder
+from tokfair.features.studies.paper import from_folder
 
 paper = from_folder(Path(sys.argv[1]))
 if not paper.pinned:

@@ -7,25 +7,25 @@ from tokfair.core.errors import TokfairError
 from tokfair.core.version import __version__
 
 if TYPE_CHECKING:
-    from tokfair.api.align import align
-    from tokfair.api.baseline import baseline
-    from tokfair.api.check import Verdict, assert_no_regression, check
-    from tokfair.api.compare import compare
-    from tokfair.api.cost import cost
-    from tokfair.api.explain import explain
-    from tokfair.api.glitch import glitch
-    from tokfair.api.inspect import inspect
-    from tokfair.api.probe import probe
-    from tokfair.api.rank import rank
-    from tokfair.api.repair import repair
-    from tokfair.api.report import report
-    from tokfair.api.reproduce import reproduce
-    from tokfair.api.result import Result, load
-    from tokfair.api.run import run
-    from tokfair.api.show import show
-    from tokfair.api.size import size
-    from tokfair.api.sweep import sweep
-    from tokfair.api.train import train
+    from tokfair.features.advice.cost import cost
+    from tokfair.features.advice.rank import rank
+    from tokfair.features.advice.size import size
+    from tokfair.features.diagnostics.align import align
+    from tokfair.features.diagnostics.explain import explain
+    from tokfair.features.diagnostics.glitch import glitch
+    from tokfair.features.diagnostics.inspect import inspect
+    from tokfair.features.diagnostics.probe import probe
+    from tokfair.features.diagnostics.show import show
+    from tokfair.features.diagnostics.sweep import sweep
+    from tokfair.features.gate.baseline import baseline
+    from tokfair.features.gate.check import Verdict, assert_no_regression, check
+    from tokfair.features.repair.repair import repair
+    from tokfair.features.run.report import report
+    from tokfair.features.run.run import run
+    from tokfair.features.studies.compare import compare
+    from tokfair.features.studies.reproduce import reproduce
+    from tokfair.features.train.train import train
+    from tokfair.output.result import Result, load
 
 __all__ = [
     "Result",
@@ -54,12 +54,29 @@ __all__ = [
     "train",
 ]
 
-# Every other name is in the module of api/ that is called like it.
 _MODULES = {
-    "Result": "result",
-    "load": "result",
-    "Verdict": "check",
-    "assert_no_regression": "check",
+    "Result": "output.result",
+    "Verdict": "features.gate.check",
+    "align": "features.diagnostics.align",
+    "assert_no_regression": "features.gate.check",
+    "baseline": "features.gate.baseline",
+    "check": "features.gate.check",
+    "compare": "features.studies.compare",
+    "cost": "features.advice.cost",
+    "explain": "features.diagnostics.explain",
+    "glitch": "features.diagnostics.glitch",
+    "inspect": "features.diagnostics.inspect",
+    "load": "output.result",
+    "probe": "features.diagnostics.probe",
+    "rank": "features.advice.rank",
+    "repair": "features.repair.repair",
+    "report": "features.run.report",
+    "reproduce": "features.studies.reproduce",
+    "run": "features.run.run",
+    "show": "features.diagnostics.show",
+    "size": "features.advice.size",
+    "sweep": "features.diagnostics.sweep",
+    "train": "features.train.train",
 }
 
 
@@ -71,6 +88,6 @@ if not TYPE_CHECKING:  # or an editor would take any misspelt name for a real on
 
     def __getattr__(name: str) -> Any:
         """Imported on first use, so that the command line and the workers start without pandas."""
-        if name not in __all__:
+        if name not in _MODULES:
             raise AttributeError(f"module 'tokfair' has no attribute {name!r}")
-        return getattr(import_module(f"tokfair.api.{_MODULES.get(name, name)}"), name)
+        return getattr(import_module(f"tokfair.{_MODULES[name]}"), name)

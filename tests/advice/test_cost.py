@@ -10,9 +10,9 @@ from genai_prices.data_snapshot import get_snapshot
 from pytest import approx
 
 import tokfair
-from tokfair.advice.framing import find_framing
-from tokfair.advice.price_list import listed
-from tokfair.advice.tariff import Usage
+from tokfair.features.advice.framing import find_framing
+from tokfair.features.advice.price_list import listed
+from tokfair.features.advice.tariff import Usage
 
 OWN_PRICES = ("--input-price", 2, "--output-price", 10)
 HINDI, BURMESE = 253_044 / 52_983, 616_559 / 52_983  # under cl100k_base, by tiktoken

@@ -13,7 +13,7 @@ import tiktoken
 from pytest import approx
 
 import tokfair
-from tokfair.advice import leaderboard
+from tokfair.features.advice import leaderboard
 from tokfair.sources import catalog
 from tokfair.sources.config_file import load_config
 

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import tokfair
-from tokfair.advice.estimate import places
+from tokfair.features.advice.estimate import places
 
 # Totals on FLORES-200 by the makers' own libraries: English, Hindi, Burmese.
 MAKERS = {

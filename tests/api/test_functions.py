@@ -7,12 +7,11 @@ import typing
 
 import pandas as pd
 import pytest
-from typer.main import get_command
 
 import tokfair
-from tokfair.cli import app
+from tokfair.cli.commands import COMMANDS
 
-COMPUTING = sorted({*get_command(app).commands} - {"list", "fetch", "cache"})
+COMPUTING = sorted({*COMMANDS} - {"list", "fetch", "cache"})
 
 
 @pytest.mark.parametrize("name", COMPUTING)

@@ -13,7 +13,7 @@ from typer.main import get_command
 import tokfair
 from tokfair.cli import app
 from tokfair.core import config
-from tokfair.gate import policy
+from tokfair.features.gate import policy
 from tokfair.sources import catalog
 from tokfair.sources.config_file import load_config
 

@@ -91,7 +91,7 @@ def test_a_bad_config_gets_one_message(config, message, cli):
 
 @pytest.mark.parametrize("name", ["flores200", "petrov2023"])
 def test_built_in_configs_name_only_known_tokenizers(name):
-    from tokfair.measuring.selection import labelled
+    from tokfair.measure.selection import labelled
     from tokfair.sources.config_file import load_config
 
     assert len(labelled(load_config(name).tokenizers)) > 10
@@ -133,7 +133,7 @@ def test_a_crash_is_not_mistaken_for_a_regression(crash, cli, monkeypatch):
     def measure(*_):
         raise crash
 
-    monkeypatch.setattr("tokfair.measuring.runner.measure", measure)
+    monkeypatch.setattr("tokfair.measure.runner.measure", measure)
     assert cli("run").returncode == 3
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from filelock import FileLock
 
-from tokfair.core import scratch
+from tokfair.core import folders
 
 
 def test_a_sweep_that_meets_a_folder_while_its_owner_removes_it_fails_neither(
@@ -34,10 +34,10 @@ def test_a_sweep_that_meets_a_folder_while_its_owner_removes_it_fails_neither(
 
     with ThreadPoolExecutor(1) as other_run:
         try:
-            with scratch.scratch_folder(tmp_path) as folder:
-                monkeypatch.setattr(scratch, "FileLock", LateLock)
+            with folders.scratch_folder(tmp_path) as folder:
+                monkeypatch.setattr(folders, "FileLock", LateLock)
                 monkeypatch.setattr(os, "rmdir", slow_rmdir)
-                sweep = other_run.submit(scratch.remove_abandoned, tmp_path, "tokfair-")
+                sweep = other_run.submit(folders.remove_abandoned, tmp_path, "tokfair-")
                 assert seen.wait(60)
         finally:
             finished.set()
@@ -60,7 +60,7 @@ def test_runs_that_fill_one_place_at_once_all_read_the_same_whole_copy(tmp_path)
         return ready
 
     def run(_):
-        scratch.fill_once(place, is_ready, fill)
+        folders.fill_once(place, is_ready, fill)
         return tuple(file.read_text() for file in place.iterdir())
 
     with ThreadPoolExecutor(8) as runs:

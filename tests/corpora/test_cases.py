@@ -90,7 +90,7 @@ def test_notes_speak_only_of_the_selected_languages_by_name(write):
     assert "German (de, 1)" in said
     assert "French" not in said
     result = tokfair.run(corpus=write({}), tokenizers="chars", reference="fr", jobs=1)
-    assert "in no premium: German (de, 1), English (en, 1)" in " ".join(result.manifest["warnings"])
+    assert "are left out: German (de, 1), English (en, 1)" in " ".join(result.manifest["warnings"])
 
 
 def test_a_run_says_which_script_it_took():

@@ -11,8 +11,8 @@ import tokfair
 from tokfair.backends.live import adapt
 from tokfair.core.texts import Texts
 from tokfair.counting.loss import lost_by_character, lost_characters
-from tokfair.diagnostics import explanation
-from tokfair.diagnostics.causes import gather
+from tokfair.features.diagnostics import explanation
+from tokfair.features.diagnostics.causes import gather
 
 FACTORS = ("characters_factor", "bytes_factor", "tokens_factor")
 SEGMENT = st.text("ab éñ कि語🌊", min_size=1, max_size=12).filter(str.strip)

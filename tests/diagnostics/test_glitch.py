@@ -10,8 +10,8 @@ from safetensors.numpy import save, save_file
 
 import tokfair
 from tokfair.backends.tokenizers_api import new_spec
-from tokfair.diagnostics.glitches import embeddings, indicator
-from tokfair.diagnostics.glitches.model_files import Folder
+from tokfair.features.diagnostics.glitches import embeddings, indicator
+from tokfair.features.diagnostics.glitches.model_files import Folder
 
 # No merge makes `ba`.
 ENTRIES = ["<unused0>", "a", "b", "ab", "я", "ba"]

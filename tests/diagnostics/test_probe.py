@@ -4,8 +4,9 @@ from tokfair import TokfairError
 from tokfair.backends import Source
 from tokfair.backends.baselines import Splitter
 from tokfair.backends.live import adapt
-from tokfair.diagnostics.digits import fits_place_value, grouping, probe_digits
-from tokfair.diagnostics.probe import WORDS, probe
+from tokfair.features.diagnostics.digits import fits_place_value, grouping, probe_digits
+from tokfair.features.diagnostics.probe import WORDS
+from tokfair.features.diagnostics.probe import _probe_tokenizer as probe
 
 
 def probed(as_json, name):

@@ -4,8 +4,7 @@ import sys
 import pytest
 
 from tokfair.core.spans import Span, spans
-from tokfair.diagnostics.show import MAX_BYTES
-from tokfair.views.terminal.show import visible
+from tokfair.features.diagnostics.show import MAX_BYTES, visible
 
 
 def stdin(content):

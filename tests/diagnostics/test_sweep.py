@@ -8,7 +8,7 @@ import tiktoken
 from tokfair.backends import locate
 from tokfair.core.config import CorpusSpec, TokenizerSpec
 from tokfair.corpora import load_corpus
-from tokfair.vocabulary.cutting import vocabulary_of
+from tokfair.vocabulary.truncate import vocabulary_of
 
 
 @pytest.fixture(scope="module")

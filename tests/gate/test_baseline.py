@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import tokfair
-from tokfair.gate import baseline_file
+from tokfair.features.gate import baseline_file
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "baseline.toml"
 

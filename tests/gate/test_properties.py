@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 import tokfair
 from tokfair.core.config import Config
-from tokfair.gate import baseline_file
-from tokfair.gate.judge import judge
-from tokfair.gate.policy import RULES, Budget, Policy
-from tokfair.gate.sides import Side
-from tokfair.gate.snapshot import Snapshot
+from tokfair.features.gate import baseline_file
+from tokfair.features.gate.judge import judge
+from tokfair.features.gate.policy import RULES, Budget, Policy
+from tokfair.features.gate.sides import Side
+from tokfair.features.gate.snapshot import Snapshot
 
 SCRIPTS = {"en": "Latn", "de": "Latn", "ru": "Cyrl"}
 ZERO = {"max_token_rise": 0, "max_premium_rise": 0, "max_lost_rise": 0}

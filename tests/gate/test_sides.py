@@ -116,7 +116,7 @@ def test_a_config_gives_the_corpus_and_a_rank_file_its_pattern(cli):
 
 @pytest.mark.parametrize("nothing", [None, []])
 def test_an_empty_side_is_not_the_default_tokenizers(nothing):
-    with pytest.raises(tokfair.TokfairError, match="candidate is empty"):
+    with pytest.raises(tokfair.TokfairError, match="candidate is empty|`candidate` is required"):
         tokfair.check("bytes", nothing)
 
 

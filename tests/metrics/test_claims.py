@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tokfair
-from tokfair.views.tables import claims, pairs, worded
-from tokfair.views.tables.captions import captioned_tables
+from tokfair.output.tables import headlines, pairs, summary_tables
+from tokfair.output.tables.captions import captioned_tables
 
 CODES = ["en", "de", "fr", "it", "es", "nl", "sv", "da"]
 
@@ -26,7 +26,7 @@ def test_cheaper_everywhere_is_said_before_more_even():
     assert (pair["fairer"], pair["cheaper_in"], pair["dearer_in"]) == ("dear", 0, 3)
     assert pair["tokens_ratio"] == pytest.approx(30 / 9)
     assert result.summary["mean_tokens"].tolist() == [250, 75]
-    assert claims.headlines(result)[0].startswith(
+    assert headlines.headlines(result)[0].startswith(
         "cheap needs fewer tokens than dear in all 3 languages, 70.0% fewer in all. "
         "dear is more even"
     )
@@ -53,7 +53,7 @@ def test_a_lead_that_one_language_makes_does_not_survive_another_choice():
     assert on_one["high_languages"] == 0  # a third of the draws, (7/8)^8, miss the eighth
     assert on_all["high_languages"] < 0
     assert [row[-1] for row in pairs.verdicts(result).rows[:2]] == ["flat*", "flat"]
-    assert any("over spike does not survive" in line for line in claims.headlines(result))
+    assert any("over spike does not survive" in line for line in headlines.headlines(result))
 
 
 def test_the_interval_over_languages_is_that_of_drawing_them_again():
@@ -81,9 +81,9 @@ def test_a_baseline_is_shown_apart_and_wins_nothing():
     result = run(2, chars="chars", mine=priced(9, 30), yours=priced(10, 50))
     assert result.summary["gini"].idxmin() == 2
     assert result.summary["rank"].fillna(0).tolist() == [1, 2, 0]
-    shown = [row[1] for row in worded.ranking(result, apart=True).rows]
+    shown = [row[1] for row in summary_tables.ranking(result, apart=True).rows]
     assert shown == ["mine", "yours", "Baselines:", "chars"]
-    assert "chars" not in " ".join(claims.headlines(result))
+    assert "chars" not in " ".join(headlines.headlines(result))
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +101,7 @@ def test_a_thin_language_keeps_its_premium_and_enters_no_summary(thin):
     row = thin.summary.set_index("tokenizer").loc["one"]
     assert (row["coverage"], row["worst"], row["worst_language"], row["p90"]) == (3, 2, "de", 2)
     assert row["gini"] == pytest.approx(1 / 6)
-    assert "Burmese" not in " ".join(claims.headlines(thin))
+    assert "Burmese" not in " ".join(headlines.headlines(thin))
 
 
 def test_a_thin_language_is_flagged_in_every_table(thin):
@@ -114,12 +114,12 @@ def test_a_thin_language_is_flagged_in_every_table(thin):
 def test_where_all_are_thin_none_is_the_worst():
     result = tokfair.run(corpus={"en": ["a"] * 40, "my": ["cc"] + [None] * 39}, tokenizers=len)
     assert result.summary[["median", "worst_language"]].iloc[0].tolist() == [2, ""]
-    assert claims.headlines(result) == []
+    assert headlines.headlines(result) == []
     assert "Every language here is thin" in repr(result)
 
 
 def test_an_encoder_makes_no_headline_and_a_language_that_all_lose_does(hub):
     result = tokfair.run(tokenizers=["mbert", "flan-t5"], languages=["de", "ja"])
     assert result.summary["tokenizer"][0] == "mbert"
-    assert [row["tokenizer"] for row in claims.most_even(result)] == ["flan-t5"]
-    assert claims.unserved(result) == ["Japanese"]
+    assert [row["tokenizer"] for row in headlines.most_even(result)] == ["flan-t5"]
+    assert headlines.unserved(result) == ["Japanese"]

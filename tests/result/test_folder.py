@@ -15,7 +15,7 @@ import pytest
 
 import tokfair
 from tokfair.core.errors import InputError
-from tokfair.core.scratch import scratch_folder
+from tokfair.core.folders import scratch_folder
 
 QUICK = ["run", "-t", "bytes", "-l", "my", "--no-report"]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -239,7 +239,7 @@ def test_a_failure_half_way_through_puts_everything_back(tmp_path):
     (folder / "tables/summary.md").unlink()
     (folder / "tables/summary.md").mkdir()  # nothing can take its place
     before = snapshot(folder)
-    with pytest.raises(tokfair.TokfairError, match="untouched"):
+    with pytest.raises(tokfair.TokfairError, match="intact"):
         measure(folder, "grün")
     assert snapshot(folder) == before
 
@@ -248,7 +248,7 @@ def test_a_failure_half_way_through_puts_everything_back(tmp_path):
 def test_the_drafts_of_a_killed_run_are_removed_and_a_live_runs_are_not(place, tmp_path):
     (parent := tmp_path / place).mkdir(exist_ok=True)
     die = (
-        "import os, pathlib; from tokfair.core.scratch import scratch_folder\n"
+        "import os, pathlib; from tokfair.core.folders import scratch_folder\n"
         "with scratch_folder(pathlib.Path(), '.out-'): os.kill(os.getpid(), 9)"
     )
     with scratch_folder(parent, ".out-") as live:

@@ -120,7 +120,7 @@ def test_one_label_for_two_vocabularies_is_left_out(tmp_path):
 
 
 def test_the_command_writes_its_folder_and_spoils_no_other(cli, results, monkeypatch):
-    monkeypatch.setattr("tokfair.views.figures.FORMATS", ["svg"])
+    monkeypatch.setattr("tokfair.output.figures.FORMATS", ["svg"])
     for name, result in results.items():
         result.save(name, report=False)
     done = cli("compare", "first", "second", "--json", "-o", "out")

@@ -11,7 +11,7 @@ import pytest
 import tiktoken
 
 import tokfair
-from tokfair.studies import paper
+from tokfair.features.studies import paper
 
 COLUMNS = ["UTF-32", "CANINE", "ByT5", "GPT-2", "r50k_base", "p50k_base", "p50k_edit"]
 COLUMNS += ["cl100k_base", "Qwen", "LLAMA", "RoBERTa", "XLM-RoBERTa", "FlanT5"]

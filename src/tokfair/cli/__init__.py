@@ -1,49 +1,46 @@
-"""The command line: a module per command, which imports what it needs only when it runs."""
+"""The command line. A command's code is imported only when it runs, so that it starts quickly."""
 
 import atexit
 import gc
 import io
 import sys
-from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from tokfair.cli.command import Command
+from tokfair.cli.commands import COMMANDS, GROUPS
+from tokfair.core.errors import unknown_name
 from tokfair.core.version import __version__
 from tokfair.counting.execution import in_processes
 
-# Each names a module of this package, whose function of the same name is the command.
-COMMANDS = (
-    "run",
-    "inspect",
-    "report",
-    "compare",
-    "check",
-    "baseline",
-    "repair",
-    "rank",
-    "cost",
-    "size",
-    "show",
-    "explain",
-    "probe",
-    "sweep",
-    "align",
-    "glitch",
-    "train",
-    "reproduce",
-    "list_",
-    "fetch",
-    "cache",
-)
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        from tokfair.cli.flags import build
+
+        if cmd_name not in COMMANDS:
+            ctx.fail(str(unknown_name("command", cmd_name, COMMANDS)))
+        return build(COMMANDS[cmd_name])
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for title, commands in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(each.name.ljust(width), each.summary) for each in commands])
+
 
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # plain help starts several times sooner
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`tokfair COMMAND --help` shows a command's flags and an example.",
 )
 
 
@@ -60,12 +57,6 @@ def _tokfair(
     ] = False,
 ) -> None:
     """Measure how many more tokens the same content costs in one language than in another."""
-
-
-for _name in COMMANDS:
-    _module = import_module(f"tokfair.cli.{_name}")
-    _class = getattr(_module, "Command", Command)  # a module may refine it
-    app.command(_name.rstrip("_"), cls=_class)(getattr(_module, _name))
 
 
 def main() -> None:

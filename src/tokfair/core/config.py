@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import read_text
@@ -14,7 +14,7 @@ NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
 class Settings(BaseModel):
-    """A frozen TOML table whose keys take any letter case, and no strangers."""
+    """A frozen TOML table whose keys take any letter case, and which refuses unknown keys."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,6 +50,13 @@ class CorpusSpec(Settings):
     splits: tuple[str, ...] = ()
     subsets: tuple[str, ...] = ()  # a data set's configurations, or a workbook's sheets
     columns: dict[str, str] = Field(default_factory=dict)  # a role or a language = its column
+    text: tuple[str, ...] = ()  # the columns or JSON paths that hold the text
+    id: str | None = None  # the column or JSON path by which translations are matched
+
+    @field_validator("splits", "subsets", "text", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
 
     @classmethod
     def _from_shorthand(cls, text: str) -> Any:
@@ -100,11 +107,15 @@ class Config(Settings):
             (table["corpus"],) = table.pop("corpora")
         return table
 
+    def given(self) -> dict[str, Any]:
+        """The keys that were set, as opposed to left at their defaults."""
+        return {key: value for key, value in self if key in self.model_fields_set}
+
     def override(self, **changes: Any) -> Self:
         """A copy with every change that is not None."""
         given = {key: value for key, value in changes.items() if value is not None}
         replaced = {"corpus", "corpora"} if given.keys() & {"corpus", "corpora"} else set()
-        kept = {key: getattr(self, key) for key in self.model_fields_set - replaced}
+        kept = {key: value for key, value in self.given().items() if key not in replaced}
         return validate(type(self), kept | given, "Options")
 
 

@@ -83,3 +83,12 @@ def records(frame: Any) -> list[dict[str, Any]]:
 def print_json(value: object) -> None:
     text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
     print(_LEFT_BY_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def made_distinct(names: Sequence[str], pattern: str) -> list[str]:
+    """Names that repeat, in any letter case, get their position: `pattern` is like "{} ({})"."""
+    folded = [name.casefold() for name in names]
+    return [
+        pattern.format(name, position) if folded.count(name.casefold()) > 1 else name
+        for position, name in enumerate(names, 1)
+    ]

@@ -27,11 +27,14 @@ def load_corpus(spec: CorpusSpec, *, offline: bool = False) -> Corpus:
     return _drawable(_load(spec, offline=offline))
 
 
-def from_mapping(segments: "Mapping[str, Iterable[str | None]] | pd.DataFrame") -> Corpus:
+def from_mapping(
+    segments: "Mapping[str, Iterable[str | None]] | pd.DataFrame", spec: CorpusSpec | None = None
+) -> Corpus:
     """None, NaN and blank strings are gaps. A DataFrame is read like a table in a file."""
+    splits = spec.splits if spec else ()
     if isinstance(segments, Mapping):
-        return given.from_lists(segments)
-    return _drawable(given.from_frame(segments))
+        return given.from_lists(segments).only_splits(splits)
+    return _drawable(given.from_frame(segments).only_splits(splits))
 
 
 def _drawable(corpus: Corpus) -> Corpus:

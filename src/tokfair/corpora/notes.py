@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from tokfair.core import languages
 from tokfair.core.errors import listed
+from tokfair.core.notes import Note
 
 LEFT_OUT = "Files left out, as no translations could be read from them"
 TWICE = "Keys given twice, of which the last text counts"
@@ -12,7 +13,7 @@ TWICE = "Keys given twice, of which the last text counts"
 _MOST_LISTED = 8
 
 
-class Note(str):
+class ListNote(Note):
     """A sentence that lists a few of its items, and remembers them all."""
 
     opening: str
@@ -20,16 +21,16 @@ class Note(str):
     by_language: Mapping[str, str]  # empty unless the items are languages
 
 
-def note(opening: str, items: Iterable[object]) -> tuple[Note, ...]:
+def note(opening: str, items: Iterable[object]) -> tuple[ListNote, ...]:
     """One sentence, or none if there are no items."""
     names = list(dict.fromkeys(map(str, items)))
     rest = " (`tokfair inspect` lists all)" if len(names) > _MOST_LISTED else ""
-    sentence = Note(f"{opening}: {listed(names, _MOST_LISTED)}{rest}.")
+    sentence = ListNote(f"{opening}: {listed(names, _MOST_LISTED)}{rest}.", "reading")
     sentence.opening, sentence.items, sentence.by_language = opening, names, {}
     return (sentence,) if names else ()
 
 
-def note_on(opening: str, details: Mapping[str, object]) -> tuple[Note, ...]:
+def note_on(opening: str, details: Mapping[str, object]) -> tuple[ListNote, ...]:
     """A note with a detail, which may be empty, for each language that it concerns."""
     by_language = {code: str(detail) for code, detail in details.items()}
     sentences = note(opening, (languages.named(*item) for item in by_language.items()))
@@ -42,7 +43,7 @@ def about(codes: Collection[str], notes: Iterable[str]) -> tuple[str, ...]:
     """The notes, with nothing on any other language."""
     kept: list[str] = []
     for each in notes:
-        if isinstance(each, Note) and each.by_language:
+        if isinstance(each, ListNote) and each.by_language:
             kept += note_on(each.opening, {c: d for c, d in each.by_language.items() if c in codes})
         else:
             kept.append(each)
@@ -51,9 +52,9 @@ def about(codes: Collection[str], notes: Iterable[str]) -> tuple[str, ...]:
 
 def merged(notes: Iterable[str], spelled: Mapping[str, str]) -> tuple[str, ...]:
     """The notes of several corpora, with one for each opening. `spelled` renames languages."""
-    by_opening: dict[str, list[Note]] = {}
+    by_opening: dict[str, list[ListNote]] = {}
     for each in notes:
-        if isinstance(each, Note):
+        if isinstance(each, ListNote):
             by_opening.setdefault(each.opening, []).append(each)
         else:
             by_opening[each] = []
@@ -69,6 +70,6 @@ def merged(notes: Iterable[str], spelled: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def in_full(sentence: str) -> str:
-    if isinstance(sentence, Note):
+    if isinstance(sentence, ListNote):
         return f"{sentence.opening}: {', '.join(sentence.items)}."
     return sentence

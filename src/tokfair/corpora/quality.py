@@ -9,6 +9,7 @@ import numpy as np
 
 from tokfair.core import languages
 from tokfair.core.errors import listed
+from tokfair.core.notes import Note
 from tokfair.core.texts import Texts
 from tokfair.corpora import characters, drift
 from tokfair.corpora.corpus import Corpus
@@ -16,12 +17,13 @@ from tokfair.corpora.corpus import Corpus
 _PLAIN_WORD = re.compile(rb" [a-z\x80-\xff]{2,}(?![^ .,!?])|[\x80-\xff]{20}")
 # Low, because an application's Chinese can have more Latin letters in its placeholders.
 _OWN_SCRIPT_SHARE = 0.25
+_NOT_NFC = "Text that is not NFC and may cost more tokens (try --normalize NFC)"
 _NOTABLE_SHARE = 0.005  # fewer copies are quotations and titles
 
 Finding = tuple[float, str]  # how bad it is, and what to say of it
 
 
-def warnings(corpus: Corpus, reference: str) -> list[str]:
+def warnings(corpus: Corpus, reference: str) -> list[Note]:
     """A line for each kind of flaw found, worst languages first."""
     source = corpus.texts[reference]
     sources = _segments(source)
@@ -40,15 +42,16 @@ def warnings(corpus: Corpus, reference: str) -> list[str]:
                 texts, source
             ),
             "Text not in the script that its label implies": _wrong_script(code, texts),
-            "Text that is not NFC and may cost more tokens (try --normalize NFC)": _unnormalized(
-                texts
-            ),
+            _NOT_NFC: _unnormalized(texts),
         }
         for flaw, finding in findings.items():
             found.setdefault(flaw, [])
             found[flaw] += [(-finding[0], languages.named(code, finding[1]))] if finding else []
     return [
-        f"{flaw}: {listed((said for _, said in sorted(cases)), 4)}."
+        Note(
+            f"{flaw}: {listed((said for _, said in sorted(cases)), 4)}.",
+            "not_nfc" if flaw == _NOT_NFC else "text_quality",
+        )
         for flaw, cases in found.items()
         if cases
     ]

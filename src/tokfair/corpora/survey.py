@@ -67,7 +67,7 @@ def survey(
             *map(in_full, corpus.notes),
             *languages.choices([reference, *asked], whole.texts),
         ],
-        quality.warnings(corpus, first[0]) if first else warnings,
+        [*quality.warnings(corpus, first[0])] if first else warnings,
     )
 
 

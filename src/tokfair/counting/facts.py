@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokfair.core.counts import SIZES
+from tokfair.core.notes import Note
 from tokfair.corpora import characters, quality
 from tokfair.corpora.corpus import Corpus
 from tokfair.counting.cache import Cache, key_of
@@ -24,13 +25,13 @@ def sizes(corpus: Corpus, cache: Cache) -> dict[str, dict[str, NDArray[np.int32]
     }
 
 
-def flaws(corpus: Corpus, reference: str, cache: Cache) -> list[str]:
-    key = key_of("flaws by name", reference, _digests(corpus))
-    found: list[str] | None = cache.get(key)
+def flaws(corpus: Corpus, reference: str, cache: Cache) -> list[Note]:
+    key = key_of("notes on quality", reference, _digests(corpus))
+    found = cache.get(key)
     if found is None:
-        found = quality.warnings(corpus, reference)
+        found = [[note, note.kind] for note in quality.warnings(corpus, reference)]
         cache.put(key, found)
-    return found
+    return [Note(text, kind) for text, kind in found]
 
 
 def _digests(corpus: Corpus) -> list[tuple[str, str]]:

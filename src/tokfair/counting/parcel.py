@@ -9,7 +9,7 @@ from typing import Self
 from tokfair.backends.base import Source
 from tokfair.backends.gguf import metadata
 from tokfair.backends.model_folder import MAIN_FILES, SIDE_FILES
-from tokfair.core.scratch import scratch_folder
+from tokfair.core.folders import scratch_folder
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokfair.core.display import counted
+from tokfair.core.notes import Note
 from tokfair.core.texts import Texts
 
 _WORDING = {
@@ -31,16 +32,20 @@ def faults(texts: Texts, decoded: Texts, lost: NDArray[np.int32]) -> dict[str, i
     return found
 
 
-def warnings(by_cell: Mapping[tuple[str, str], Mapping[str, int]]) -> list[str]:
+def warnings(by_cell: Mapping[tuple[str, str], Mapping[str, int]]) -> list[Note]:
     """One for each tokenizer, from the faults of each tokenizer and language."""
     places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (label, code), found in sorted(by_cell.items()):
         for fault, row in found.items():
             places[label][fault].append(f"{code}, segment {row + 1}")
     return [
-        f"{label}: Its tokens do not decode to the text, beyond case and normal form: "
-        + "; ".join(_describe(fault, found[fault]) for fault in _WORDING if fault in found)
-        + "."
+        Note(
+            f"{label}: Its tokens do not decode to the text, beyond case and normal form: "
+            + "; ".join(_describe(fault, found[fault]) for fault in _WORDING if fault in found)
+            + ".",
+            "round_trip",
+            label,
+        )
         for label, found in places.items()
     ]
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from tokfair.core.notes import Note
 from tokfair.metrics.comparisons import across_languages
 from tokfair.metrics.premiums import Row, language_facts
 from tokfair.metrics.profile import Profile
@@ -21,7 +22,7 @@ def _to_format_2(result: Result) -> Result:
     manifest, reference, columns = result.manifest, result.reference, schema.tables(2)
     segments = dict(result.premiums[["language", "segments"]].to_numpy())
     facts = language_facts(schema.languages(manifest), segments, reference)
-    # Format 1's figures took in thin languages, and those set beside them must do the same.
+    # Format 1's figures included low-sample languages, so the derived ones must too.
     profiles = Profile.each(result.premiums.assign(thin=False, speakers=0), reference)
     costs = {label: each.mean_tokens(each.counted) for label, each in profiles.items()}
     baselines = schema.baselines(manifest)
@@ -40,9 +41,22 @@ def _to_format_2(result: Result) -> Result:
     return replace(result, manifest={**manifest, "format_version": 2}, **tables)  # type: ignore[arg-type]
 
 
+def _to_format_3(result: Result) -> Result:
+    """Older warnings have no kind, but those about a tokenizer start with its label."""
+
+    def with_kind(text: str) -> Note:
+        for label in result.manifest["tokenizers"]:
+            if text.startswith((f"{label}:", f"{label} ")):
+                return Note(text, "tokenizer", label)
+        return Note(text)
+
+    notes = schema.stored_notes([with_kind(text) for text in result.manifest["warnings"]])
+    return replace(result, manifest={**result.manifest, **notes, "format_version": 3})
+
+
 def _widened(table: pd.DataFrame, rows: list[Row], columns: dict[str, str]) -> pd.DataFrame:
     added = pd.DataFrame(rows, columns=[column for column in columns if column not in table])
     return table.join(added).astype(columns)
 
 
-_STEPS = {2: _to_format_2}
+_STEPS = {2: _to_format_2, 3: _to_format_3}

@@ -10,8 +10,9 @@ import pandas as pd
 
 from tokfair.core.counts import Counts
 from tokfair.core.errors import listed
+from tokfair.core.notes import Note
 from tokfair.metrics.bootstrap import Bootstrap
-from tokfair.result import parquet
+from tokfair.result import parquet, schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,8 +36,8 @@ class Result:
         return str(self.manifest["reference"])
 
     @property
-    def warnings(self) -> list[str]:
-        return list(self.manifest["warnings"])
+    def warnings(self) -> list[Note]:
+        return schema.notes(self.manifest)
 
     @property
     def is_empty(self) -> bool:

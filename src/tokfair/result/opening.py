@@ -86,6 +86,8 @@ def _require_keys(manifest: Mapping[str, Any]) -> None:
         (manifest["languages"].values(), "name script digest speakers"),
         (manifest["tokenizers"].values(), _TOKENIZER_KEYS),
     ]
+    if manifest["format_version"] == schema.FORMAT_VERSION:
+        schema.notes(manifest)
     for tables, keys in parts:
         for table in tables:
             if missing := [key for key in keys.split() if key not in table]:

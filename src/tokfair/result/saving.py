@@ -1,60 +1,59 @@
 """Write a result folder whole, or not at all."""
 
 import json
-import os
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tokfair.core import progress
-from tokfair.core.errors import InputError, UnavailableError
+from tokfair.core.errors import InputError
 from tokfair.core.files import user_path
-from tokfair.core.scratch import remove_abandoned, scratch_folder
+from tokfair.core.folders import OutputFolder
 from tokfair.result import csv_tables, integrity, parquet, schema
 from tokfair.result.model import Result
 from tokfair.result.opening import is_result, load, refuse_if_newer
-from tokfair.result.replacing import install
+
+_SHARED_NAMES = "premiums|tokens|scripts|families|macroareas|speakers|groups"
+_RESULT_FOLDER = OutputFolder(
+    "a tokfair result",
+    is_result,
+    marker="manifest.json",
+    # The list can be lost in a copy. An old report must still not outlive its numbers.
+    unlisted="|".join(
+        [
+            *map(re.escape, ["manifest.json", "report.html", *integrity.READ_BACK]),
+            rf"plots/(heatmap|evenness|lorenz|vocabulary|{_SHARED_NAMES})\.(png|svg|pdf|tex)",
+            rf"tables/(summary|comparisons|differences|measures|{_SHARED_NAMES})\.(md|tex)",
+        ]
+    ),
+)
+COMPARISON_FOLDER = OutputFolder(
+    "a folder", None, marker="premiums.csv", listing=".tokfair-comparison"
+)
 
 
 def check_target(folder: Path) -> None:
     """Refuse, before any work is done, a place where a result may not go."""
-    target = user_path(folder).resolve()
-    if is_result(target):
+    if is_result(user_path(folder)):
         refuse_if_newer(user_path(folder))
-    elif target.exists() and (not target.is_dir() or _holds_something(target)):
-        raise InputError(f"{folder} exists and is not a tokfair result. Choose another with -o.")
-    nearest = next(path for path in (target, *target.parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UnavailableError(f"Cannot write {folder}: {nearest} is read-only, or not a folder.")
+    _RESULT_FOLDER.check(folder)
+
+
+def check_comparison_target(folder: Path) -> None:
+    if is_result(folder):
+        raise InputError(f"{folder} holds a result, which this would spoil. Choose another -o.")
+    COMPARISON_FOLDER.check(folder)
 
 
 def save(result: Result, folder: Path, add_reports: Callable[[Path], object] | None = None) -> None:
-    """`add_reports` gets the new files' folder before they take the old ones' place."""
+    """`add_reports` gets the folder of new files before they replace the old ones."""
     check_target(folder)
-    target = user_path(folder).resolve()
-    if result.is_empty and _holds_figures(target):
+    if result.is_empty and _holds_figures(user_path(folder)):
         progress.say(f"Every cell failed, so {folder} still holds the earlier run.")
         return
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        remove_abandoned(target.parent, _prefix(target))
-        # Inside a folder that exists, since it may be a disk of its own.
-        with scratch_folder(target if target.exists() else target.parent, _prefix(target)) as work:
-            (draft := work / "draft").mkdir()
-            _write(result, draft, add_reports)
-            install(draft, target, work / "earlier")
-    except OSError as error:
-        raise UnavailableError(
-            f"Cannot write {folder}: {error.strerror or error}. Any earlier result is untouched."
-        ) from None
-
-
-def _prefix(folder: Path) -> str:
-    return f".{folder.name}-"
-
-
-def _holds_something(folder: Path) -> bool:
-    return any(not path.name.startswith(_prefix(folder)) for path in folder.iterdir())
+    with _RESULT_FOLDER.write(folder) as draft:
+        _write(result, draft, add_reports)
 
 
 def _holds_figures(folder: Path) -> bool:

@@ -1,11 +1,12 @@
 """The stored tables' columns, by format version. A released version's never change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokfair.core.languages import Language
+from tokfair.core.notes import Note
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 TEXT, WHOLE, REAL, FLAG = "object", "Int64", "float64", "bool"
 
@@ -81,6 +82,7 @@ _ADDED = {
             "high_languages": REAL,
         },
     },
+    3: {},  # only the manifest gained keys
 }
 
 
@@ -98,5 +100,18 @@ def languages(manifest: Mapping[str, Any]) -> list[Language]:
 
 
 def baselines(manifest: Mapping[str, Any]) -> list[str]:
-    """The tokenizers that learn no vocabulary, such as `bytes`."""
+    """The tokenizers that have no trained vocabulary, such as `bytes`."""
     return [label for label, x in manifest["tokenizers"].items() if x["backend"] == "baselines"]
+
+
+def notes(manifest: Mapping[str, Any]) -> list[Note]:
+    pairs = zip(manifest["warnings"], manifest["warning_kinds"], strict=True)
+    return [Note(text, about["kind"], about["tokenizer"]) for text, about in pairs]
+
+
+def stored_notes(notes: Sequence[Note]) -> dict[str, Any]:
+    """The manifest's keys for them. `warnings` stays a list of strings, as released."""
+    return {
+        "warnings": [str(note) for note in notes],
+        "warning_kinds": [{"kind": note.kind, "tokenizer": note.tokenizer} for note in notes],
+    }

@@ -14,7 +14,7 @@ from typing import IO
 
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import cache_root, refuse_lfs_pointer, sha256, writing_to_cache
-from tokfair.core.scratch import fill_once
+from tokfair.core.folders import fill_once
 
 SUFFIXES = (".tar", ".tgz", ".gz", ".tar.bz2", ".tar.xz", ".zip")
 MAX_BYTES = 1_000_000_000

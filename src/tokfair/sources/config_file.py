@@ -1,5 +1,6 @@
 """Read a config from a file, or one of the built-in ones."""
 
+from os import PathLike
 from pathlib import Path
 
 from tokfair.core.config import (
@@ -10,7 +11,7 @@ from tokfair.core.config import (
     read_toml,
     validate,
 )
-from tokfair.core.errors import unknown_name
+from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import StrPath, as_source, bundled, user_path
 from tokfair.sources import catalog
 
@@ -19,6 +20,8 @@ def load_config(source: StrPath | None = None) -> Config:
     """Read a config file or a built-in one. None gives the defaults."""
     if source is None:
         return Config()
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"`config` should be a path or a name, not a {type(source).__name__}.")
     built_in = {path.stem: path for path in sorted(bundled("configs").glob("*.toml"))}
     path = user_path(source) if user_path(source).is_file() else built_in.get(str(source).lower())
     if path is None:
@@ -38,8 +41,10 @@ def _anchored(config: Config, folder: Path) -> Config:
             return spec
         return spec.model_copy(update={"source": as_source(folder / user_path(spec.source))})
 
-    return config.override(
-        corpus=[anchor(spec) for spec in config.corpora or [config.corpus]],
-        tokenizers=tuple(anchor(spec) for spec in config.tokenizers),
-        output=config.output and str(folder / user_path(config.output)),
-    )
+    anchored = {
+        "corpus": [anchor(spec) for spec in config.corpora or [config.corpus]],
+        "tokenizers": [anchor(spec) for spec in config.tokenizers],
+        "output": config.output and str(folder / user_path(config.output)),
+    }
+    given = config.given().keys() | ({"corpus"} if config.corpora else set())
+    return config.override(**{key: anchored[key] for key in given & anchored.keys()})

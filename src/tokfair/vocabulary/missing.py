@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from tokfair.core.errors import listed
-from tokfair.vocabulary.cutter import Cutter
 from tokfair.vocabulary.editable import Editable, Family, Token, refusal
+from tokfair.vocabulary.pretokenize import Cutter
 from tokfair.vocabulary.words import Words
 
 

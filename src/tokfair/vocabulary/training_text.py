@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -11,6 +11,8 @@ from unicodedata import normalize
 import numpy as np
 
 from tokfair.backends import Source
+from tokfair.core.errors import InputError
+from tokfair.core.notes import Note
 from tokfair.corpora.corpus import Corpus
 
 STAMP_FILE = "training_text.bin"  # beside a tokenizer whose own file cannot hold the stamp
@@ -44,16 +46,20 @@ def is_stamped(path: Path) -> bool:
     return small and bool(_STAMP.search(path.read_bytes()))
 
 
-def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[str]:
+def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
     """A line for each tokenizer that was trained on some of the corpus."""
     records = {label: record for label, source in sources.items() if (record := _record(source))}
     if not records:
         return []
     digests = [_digest(text) for texts in corpus.texts.values() for text in texts if text]
     return [
-        f"{label} was trained on {'at least ' * (len(record) >= _MOST_DIGESTS)}{seen:,} of these "
-        f"{len(digests):,} segments (all languages together), which flatters it. "
-        "Measure it on other text."
+        Note(
+            f"{label} was trained on {'at least ' * (len(record) >= _MOST_DIGESTS)}{seen:,} of "
+            f"these {len(digests):,} segments (all languages together), which flatters it. "
+            "Measure it on other text.",
+            "trained_on_corpus",
+            label,
+        )
         for label, record in records.items()
         if (seen := sum(digest in record for digest in digests))
     ]
@@ -81,3 +87,23 @@ def _digest(segment: str) -> bytes:
     """The same in any normal form, and whatever spaces a file leaves at the ends."""
     text = normalize("NFKC", segment).strip()
     return hashlib.blake2b(text.encode(), digest_size=_DIGEST_BYTES).digest()
+
+
+Weights = Mapping[str, float] | Iterable[str]
+
+MAX_WEIGHT = 1000
+
+
+def parse_weights(given: Weights, find: Callable[[str], str]) -> dict[str, float]:
+    """By the label that `find` gives each language."""
+    if isinstance(given, Mapping):
+        given = [f"{language}={weight}" for language, weight in given.items()]
+    weights = {}
+    for pair in [given] if isinstance(given, str) else given:
+        found = re.fullmatch(r"(.+)=(\d+\.?\d*|\.\d+)", pair)
+        if not found or float(found[2]) > MAX_WEIGHT:
+            raise InputError(
+                f"Write a weight as LANGUAGE=N, N from 0 to {MAX_WEIGHT}: not {pair!r}."
+            )
+        weights[find(found[1])] = float(found[2])
+    return weights

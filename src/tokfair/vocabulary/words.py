@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tokfair.core.texts import Texts
-from tokfair.vocabulary.cutter import Cutter
+from tokfair.vocabulary.pretokenize import Cutter
 
 Floats = NDArray[np.float64]
 Numbered = Iterable[tuple[int, str]]  # texts, each with the number of its document

@@ -26,7 +26,7 @@ def start(source: Source, reference: Tokenizer) -> Engine | None:
         return None
     import tokie
 
-    from tokfair.core.scratch import scratch_folder
+    from tokfair.core.folders import scratch_folder
 
     end = len(own.pieces)
     with scratch_folder() as folder:

@@ -12,7 +12,7 @@ from tokfair.core import progress
 from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import cache_root, read_text, refuse_lfs_pointer
-from tokfair.core.scratch import fill_once, scratch_folder
+from tokfair.core.folders import fill_once, scratch_folder
 from tokfair.corpora import labels
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.reader import File, Reader, Request, Turn

@@ -8,7 +8,7 @@ from typing import Any
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import refuse_lfs_pointer
-from tokfair.core.scratch import scratch_folder
+from tokfair.core.folders import scratch_folder
 from tokfair.corpora import labels, locales, plurals
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.labels import Place

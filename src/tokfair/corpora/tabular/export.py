@@ -9,7 +9,7 @@ from typing import Any
 
 from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError, TokfairError, UnavailableError, listed, unknown_name
-from tokfair.core.scratch import scratch_folder
+from tokfair.core.folders import scratch_folder
 from tokfair.corpora.corpus import wanted_splits
 
 INDEX = "index.json"

@@ -1,1 +1,0 @@
-"""A function per command. `tokfair` exports these, and the command line calls them."""

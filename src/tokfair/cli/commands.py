@@ -1,0 +1,139 @@
+"""Every command: its place in the help, its summary and an example.
+
+The command `NAME` of the feature `FEATURE` takes its flags from `NameOptions` in
+`features/FEATURE/options.py`, calls `tokfair.NAME`, and prints the answer. A command that does more
+than that on the command line has a function `NAME_command` in `handlers.py`.
+"""
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    name: str
+    feature: str
+    summary: str
+    example: str
+    details: str = ""
+
+
+GROUPS = {
+    "Measure": [
+        Command(
+            "run",
+            "run",
+            "Measure token premiums, and write tables, plots and a report.",
+            "--corpus flores200 -t gpt-4o -t gpt2 -l Hindi -l Burmese",
+        ),
+        Command(
+            "report",
+            "run",
+            "Write a result's report, plots and tables again, or those of a part.",
+            "tokfair-result -l script:Deva --paper -o figures",
+        ),
+        Command(
+            "compare",
+            "studies",
+            "Compare runs on different corpora.",
+            "flores-result ntrex-result -o comparison",
+        ),
+        Command(
+            "reproduce",
+            "studies",
+            "Compare tokfair's counts with the tables of Petrov et al. 2023.",
+            "-t GPT-2 -l Burmese",
+        ),
+        Command(
+            "list", "run", "List tokenizers and corpora, and which are ready offline.", "--json"
+        ),
+        Command(
+            "fetch", "run", "Download what a run needs, so that it works offline.", "flores200"
+        ),
+        Command("cache", "run", "Show the cache's location and size, or clear it.", "--clear"),
+    ],
+    "Gate": [
+        Command(
+            "baseline",
+            "gate",
+            "Write or refresh a baseline file for `tokfair check`.",
+            "baseline.toml tokenizer.json --corpus locales",
+            "An existing file keeps its corpus, languages and options, unless flags change them.",
+        ),
+        Command(
+            "check",
+            "gate",
+            "Fail if a change of tokenizer makes any language worse.",
+            "baseline.toml tokenizer.json --keep-ids",
+            "Exits 0 if it passes, 1 on a regression, and 3 if the two cannot be compared.",
+        ),
+    ],
+    "Improve": [
+        Command(
+            "repair",
+            "repair",
+            "Add tokens for the most expensive languages, and keep every old id.",
+            "-t gpt2 --corpus flores200 --split dev --test-split devtest --add 2000 -o repaired",
+        ),
+        Command(
+            "train",
+            "train",
+            "Train a new tokenizer.",
+            "--corpus flores200 --split dev --size 8000 -o mine.model",
+        ),
+    ],
+    "Decide": [
+        Command("rank", "advice", "Find the cheapest tokenizer for your languages.", "hi=60 en=40"),
+        Command(
+            "cost",
+            "advice",
+            "Find the cheapest model for your languages, or price one model.",
+            "hi=60 en=40 -m gpt-4o -m gpt-4o-mini --requests 100000",
+        ),
+        Command(
+            "size",
+            "advice",
+            "Find max_tokens and chunk sizes that fit most texts.",
+            "ta hi -t gpt-4o --tokens 500",
+        ),
+    ],
+    "Inspect": [
+        Command(
+            "inspect",
+            "diagnostics",
+            "Show how a corpus is read and what is left out, without counting.",
+            "sample -l Hindi",
+        ),
+        Command(
+            "show",
+            "diagnostics",
+            "Show how tokenizers split a text, with ids and counts.",
+            '"Guten Morgen" -t gpt2 -t xlm-r',
+        ),
+        Command("explain", "diagnostics", "Explain why a language costs more.", "-t gpt2 -l Hindi"),
+        Command(
+            "probe",
+            "diagnostics",
+            "Test tokenizers on digits, indentation, letter case and typos.",
+            "-t gpt2 -t xlm-r",
+        ),
+        Command(
+            "sweep",
+            "diagnostics",
+            "Plot what a smaller BPE vocabulary costs each language.",
+            "-t gpt2 --sizes 8k,16k,32k -l German",
+        ),
+        Command(
+            "align",
+            "diagnostics",
+            "Score token boundaries against morphemes or syntax.",
+            "-t gpt2 --code src",
+        ),
+        Command(
+            "glitch",
+            "diagnostics",
+            "List the tokens that a model has barely been trained on.",
+            "hf:openai-community/gpt2 --top 20",
+        ),
+    ],
+}
+
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -1,0 +1,104 @@
+"""Call a command's function and print its answer; and what some commands do only in a terminal."""
+
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NoReturn
+
+from typer import Exit
+
+import tokfair
+from tokfair.core import progress
+from tokfair.core.display import print_json
+from tokfair.core.errors import InputError
+from tokfair.core.files import user_path
+from tokfair.output.answer import Answer
+
+
+def handle(name: str, arguments: dict[str, Any], as_json: bool) -> NoReturn:
+    function = globals().get(f"{name}_command") or getattr(tokfair, name)
+    answer: Answer = function(**arguments)
+    if as_json:
+        print_json(answer.as_json())
+    else:
+        answer.print()
+    raise Exit(answer.exit_status)
+
+
+def on_wrong_usage(name: str, args: list[str], error: Exception) -> None:
+    """A check with wrong flags must not leave the reports of an earlier, passing one in place."""
+    if name != "check":
+        return
+    from tokfair.features.gate.check import void_reports
+
+    words = [part for word in args for part in word.split("=", word.startswith("--"))]
+    for flag, path in pairwise(words):
+        if flag in ("--junit", "--markdown"):
+            void_reports(f"Wrong usage: {error}", **{flag[2:]: user_path(path)})
+
+
+def run_command(**arguments: Any) -> Answer:
+    """Unlike the function, the command always writes a folder."""
+    from tokfair.features.run.options import DEFAULT_OUTPUT
+    from tokfair.sources.config_file import load_config
+
+    folder = (
+        arguments.get("output") or load_config(arguments.get("config")).output or DEFAULT_OUTPUT
+    )
+    arguments["output"] = folder
+    result = tokfair.run(**arguments)
+    if not isinstance(result, tokfair.Result):
+        progress.say(f"Wrote {folder}")
+    elif not result.is_empty:
+        page = f"; open {Path(folder, 'report.html')}" if arguments.get("report", True) else ""
+        progress.say(f"Wrote {folder}{page}")
+    return result
+
+
+def check_command(**arguments: Any) -> Answer:
+    """In GitHub Actions, the verdict also goes into the job's summary."""
+    verdict = tokfair.check(**arguments)
+    summary, markdown = os.environ.get("GITHUB_STEP_SUMMARY"), arguments.get("markdown")
+    if summary and not (markdown and Path(summary) == Path(markdown)):
+        with Path(summary).open("a", encoding="utf-8", newline="\n") as file:
+            file.write(f"\n{verdict.as_markdown()}")
+    return verdict
+
+
+def compare_command(results: list[str], **arguments: Any) -> Answer:
+    comparison = tokfair.compare(results, **arguments)
+    if "output" in arguments:
+        progress.say(f"Wrote {arguments['output']}")
+    return comparison
+
+
+def show_command(text: str | None = None, **arguments: Any) -> Answer:
+    from tokfair.features.diagnostics.show import MAX_BYTES, as_text
+
+    if "file" not in arguments:
+        if text is None and sys.stdin.isatty():
+            raise InputError("Give TEXT, --file or standard input.")
+        if text is None or text == "-":
+            text = as_text(sys.stdin.buffer.read(MAX_BYTES + 1), "Standard input")
+        elif os.path.isfile(text):  # noqa: PTH113  (Path's raises on a long text)
+            progress.say("Showing the name itself. For the file's text, put --file before it.")
+    return tokfair.show(text, **arguments)
+
+
+def list_command() -> Answer:
+    from tokfair.features.run import inventory
+
+    return inventory.list_available()
+
+
+def fetch_command(**arguments: Any) -> Answer:
+    from tokfair.features.run import inventory
+
+    return inventory.fetch(**arguments)
+
+
+def cache_command(**arguments: Any) -> Answer:
+    from tokfair.features.run import inventory
+
+    return inventory.cache(**arguments)

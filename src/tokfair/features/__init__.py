@@ -1,0 +1,1 @@
+"""One folder for each feature: its options, computation, answer, tables and figures."""

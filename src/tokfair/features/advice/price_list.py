@@ -1,0 +1,126 @@
+"""What genai-prices lists: each model's tariff, who sells it, and which models are current."""
+
+import re
+from datetime import datetime
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache
+
+from genai_prices import __version__, types
+from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+
+from tokfair.core.errors import InputError, unknown_name
+from tokfair.features.advice.tariff import Rate, Tariff
+
+# Each maker's own models; and open ones that their makers do not sell, at one host.
+_FAMILIES = {
+    "openai": r"gpt-\d|o\d",
+    "google": r"gemini-",
+    "anthropic": r"claude-",
+    "deepseek": r"deepseek-",
+    "mistral": r"\w+stral",
+    "groq": r"meta-llama/llama-4|llama-3\.3-70b-versatile|qwen/|openai/gpt-oss",
+}
+_NOT_FOR_CHAT = re.compile(
+    r"audio|realtime|live|tts|transcribe|image|banana|omni|robotics|embed|ocr|search|guard"
+    r"|cyber|codex|ft:|\.ft-|:free|:extended|-\d{4}-\d\d-\d\d"
+)
+# genai-prices marks few of these as deprecated.
+_SUPERSEDED = re.compile(
+    r"gpt-3|gpt-4(-|\.5|$)|o1|gemini-(1\.|pro|flash-1)|claude-(v1|2|3)"
+    r"|mistral-(7b|medium-2312|small-24b)|mixtral"
+)
+
+
+def listed(model: str, provider: str | None, now: datetime) -> Tariff | None:
+    """The standard price in force at `now`: no batch or priority rates."""
+    seller_id = provider and _provider(provider).id
+    try:
+        seller, info = get_snapshot().find_provider_model(model, None, seller_id, None)
+    except LookupError:
+        return None
+    prices = info.get_prices(now)
+    hourly = any(isinstance(c, types.TimeOfDateConstraint) for c in _constraints(info))
+    moment = f"{now:%Y-%m-%d at %H:%M} UTC (it varies by the hour)" if hourly else f"{now:%Y-%m-%d}"
+    place = seller.name
+    if not any(each is info for each in seller.models):  # the library falls back on the maker
+        sellers = get_snapshot().providers
+        maker = next(each for each in sellers if any(own is info for own in each.models))
+        place = f"{maker.name}, whose price it takes for that of {seller.name},"
+    return Tariff(
+        input_per_million=_rate(prices.input_mtok),
+        output_per_million=_rate(prices.output_mtok),
+        cached_per_million=_rate(prices.cache_read_mtok),
+        per_thousand_requests=_rate(prices.requests_kcount),
+        context_window=info.context_window,
+        sources=(f"{edition(now)}, for {info.id} at {place} on {moment}",),
+        provider=seller.id,
+        varies_by_hour=hourly,
+    )
+
+
+@cache
+def edition(now: datetime) -> str:
+    # The bundled data has no date: the snapshot's `timestamp` is the moment of its import.
+    latest_change = max(
+        constraint.start_date
+        for seller in get_snapshot().providers
+        for model in seller.models
+        for constraint in _constraints(model)
+        if isinstance(constraint, types.StartDateConstraint) and constraint.active(now)
+    )
+    return f"genai-prices {__version__}, whose latest price change is of {latest_change}"
+
+
+def current_models(provider: str | None, now: datetime) -> dict[str, str]:
+    """Chat models and who sells them: one provider's, or else the large makers'."""
+    return {
+        model.id: seller
+        for seller, family in ({provider: ""} if provider else _FAMILIES).items()
+        for model in _provider(seller).models
+        if re.match(family, model.id)
+        and not (model.deprecated or _NOT_FOR_CHAT.search(model.id.lower()))
+        and not _SUPERSEDED.match(model.id.lower().rpartition("/")[2])
+        and model.is_match(model.id)  # a few are listed under a name that finds no price
+        and model.get_prices(now).output_mtok is not None
+    }
+
+
+def unlisted(model: str, provider: str | None, whose: str = "") -> InputError:
+    """`whose` is what a flag's value starts with to name this model, as `gpt-4o=`."""
+    own = f"give --input-price {whose}USD and --output-price {whose}USD"
+    if provider:
+        names = [each.id for each in _provider(provider).models]
+        near = [name for name in names if model.lower() in name.lower()][:3]
+        near = near or get_close_matches(model, names, cutoff=0.7)
+        nearest = f" It lists {', '.join(near)} there." if near else ""
+        return InputError(f"genai-prices has no price for {model} at {provider}: {own}.{nearest}")
+    if sellers := [each.id for each in get_snapshot().providers if each.find_model(model)]:
+        return InputError(
+            f"The price of {model} depends on who serves it. "
+            f"Add --provider {whose}ID with one of {', '.join(sellers)}; or {own}."
+        )
+    return InputError(
+        f"genai-prices has no price for {model}: {own}; or give --provider {whose}ID to see "
+        "that provider's names for it."
+    )
+
+
+def _provider(name: str) -> types.Provider:
+    providers = get_snapshot().providers
+    if found := find_provider_by_id(providers, name):
+        return found
+    known = [each.id for each in providers]
+    raise unknown_name("provider", name, known, f"genai-prices has: {', '.join(known)}.")
+
+
+def _constraints(info: types.ModelInfo) -> list[object]:
+    return [each.constraint for each in info.prices] if isinstance(info.prices, list) else []
+
+
+def _rate(price: Decimal | types.TieredPrices | None) -> Rate | None:
+    if price is None:
+        return None
+    if isinstance(price, Decimal):
+        return Rate(float(price))
+    return Rate(float(price.base), {tier.start: float(tier.price) for tier in price.tiers})

@@ -1,0 +1,249 @@
+"""A tokenizer's habits, measured on generated inputs."""
+
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from tokfair.backends import Encoded, Source, Tokenizer
+from tokfair.core.display import NOTHING, Table, number
+from tokfair.core.errors import InputError
+from tokfair.core.files import StrPath
+from tokfair.core.version import __version__
+from tokfair.features.diagnostics.damage import intact, lost_in
+from tokfair.features.diagnostics.digits import ZEROS, Digits, probe_digits
+from tokfair.features.diagnostics.options import ProbeOptions
+from tokfair.measure.inputs import Inputs
+from tokfair.output.answer import Diagnosis
+
+WORDS = (  # common ones, then rarer ones  # noqa: SIM905
+    "about after answer autumn because before between bicycle bridge butterfly children city "
+    "country different doctor elephant evening example family forest friend garden government "
+    "history hospital house important island journey kitchen language library market medicine "
+    "morning mountain music necessary number ocean people picture question river school science "
+    "station strawberry street student summer teacher thought together travel umbrella village "
+    "water window yesterday "
+    "accordion almond avalanche barometer blacksmith cathedral caterpillar chandelier cinnamon "
+    "compass crocodile dandelion dragonfly eclipse flamingo glacier grasshopper hammock harbour "
+    "hedgehog hummingbird kangaroo labyrinth lighthouse marmalade meadow nightingale orchard "
+    "parachute peninsula porcupine raspberry saxophone scarecrow telescope thunderstorm tortoise "
+    "volcano walnut wheelbarrow"
+).split()
+ACCENTED = (  # noqa: SIM905
+    "café école été déjà très après première général société problème français leçon année "
+    "bibliothèque république für über können später schön müssen zurück natürlich möglich während"
+).split()
+INDENTS = {"2 spaces": "  ", "4 spaces": "    ", "tab": "\t"}
+TEXTS = {
+    "plain": "the river runs to the sea",
+    "capitals": "The River Runs NORTH",
+    "punctuation": 'wait, (what) is "this": 3.5%?',
+    "code": "if (a[i] < b) {x = ~y ^ `z` \\ 2;}",
+    "repeated spaces": "the  river   runs",
+    "edge spaces": " the river ",
+    "tabs and newlines": "the\triver\nruns\r\nnorth",
+    "accents": "café über señor",
+    "NFD": normalize("NFD", "café über señor"),
+    "compatibility forms": "ﬁve m² Ａ",
+    "other scripts": "река नदी نهر 川 강 မြစ် ወንዝ",
+    "emoji": "river 🌊 👩\u200d🔬",
+    "controls": "the\x00river\x1bruns\u200bnorth",
+}
+_DEPTHS = range(1, 7)
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    extra_tokens: float  # per word
+    changed: float | None  # the share of words whose ids differ
+
+
+@dataclass(frozen=True)
+class Probe:
+    """None stands where the tokenizer loses what is probed, or cannot tell."""
+
+    digits: dict[str, Digits]
+    indentation: dict[str, float | None]  # extra tokens per indented line
+    sensitivity: dict[str, Sensitivity | None]
+    letters_per_token: float | None
+    whole_words: float | None  # the share of words that are one token
+    round_trip: dict[str, bool] | None
+
+
+def signature(seed: int) -> str:
+    return f"probe:1|seed:{seed}|tokfair:{__version__}"
+
+
+def _probe_tokenizer(source: Source, seed: int) -> Probe:
+    if source.backend == "services":
+        raise InputError("A counting service shows no tokens, so it cannot be probed.")
+    tokenizer, draw = source.load(), random.Random(seed)
+    # After another word, as most words stand.
+    words, accented = ([f"a {word}" for word in group] for group in (WORDS, ACCENTED))
+    changes = {
+        "leading space": (WORDS, [f" {word}" for word in WORDS]),
+        "capital": (words, [f"a {word.title()}" for word in WORDS]),
+        "upper case": (words, [f"a {word.upper()}" for word in WORDS]),
+        "typo": (words, [f"a {_typo(word, draw)}" for word in WORDS]),
+        "NFD": (accented, [normalize("NFD", word) for word in accented]),
+    }
+    encoded, texts = tokenizer.encode(words), list(TEXTS.values())
+    tokens = encoded.lengths - tokenizer.encode(["a"]).lengths[0]
+    known = tokens.all() and not _loses(words, encoded)
+    same = intact(texts, tokenizer.encode(texts), tokenizer)
+    return Probe(
+        {script: probe_digits(tokenizer, zero, seed) for script, zero in ZEROS.items()},
+        {name: _indentation(tokenizer, indent) for name, indent in INDENTS.items()},
+        {name: _sensitivity(tokenizer, *pair) for name, pair in changes.items()},
+        sum(map(len, WORDS)) / int(tokens.sum()) if known else None,
+        float(np.mean(tokens == 1)) if known else None,
+        None if same is None else dict(zip(TEXTS, same, strict=True)),
+    )
+
+
+def _typo(word: str, draw: random.Random) -> str:
+    """Two neighbouring letters change places."""
+    at = draw.choice([i for i in range(1, len(word) - 1) if word[i] != word[i + 1]])
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+
+def _loses(texts: Sequence[str], encoded: Encoded) -> bool:
+    lost = lost_in(texts, encoded)
+    return lost is not None and bool(lost.any())
+
+
+def _indentation(tokenizer: Tokenizer, indent: str) -> float | None:
+    def programs(indent: str) -> list[str]:
+        """Blocks nested one level deeper each line."""
+        return ["".join(f"{indent * d}if {word}:\n" for d in (0, *_DEPTHS)) for word in WORDS]
+
+    indented = tokenizer.encode(programs(indent))
+    spelled = indented.spelled()
+    if spelled is not None and f"{indent * _DEPTHS[-1]}if".encode() not in spelled.bytes_at(0):
+        return None
+    extra = int(indented.lengths.sum()) - int(tokenizer.encode(programs("")).lengths.sum())
+    return extra / (len(WORDS) * len(_DEPTHS))
+
+
+def _sensitivity(
+    tokenizer: Tokenizer, usual: Sequence[str], altered: Sequence[str]
+) -> Sensitivity | None:
+    texts, count = [*usual, *altered], len(usual)
+    encoded = tokenizer.encode(texts)  # in one batch, within which even open vocabularies agree
+    if _loses(texts, encoded):
+        return None
+    extra = float(encoded.lengths[count:].mean() - encoded.lengths[:count].mean())
+    if encoded.ids is None:
+        return Sensitivity(extra, None)
+    ids = encoded.rows()
+    return Sensitivity(extra, sum(ids[i] != ids[i + count] for i in range(count)) / count)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Probed(Diagnosis):
+    _probes: dict[str, Probe]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row per tokenizer, with columns such as `digits.ASCII.grouping`."""
+        return pd.json_normalize(self._json()["tokenizers"])
+
+    def _json(self) -> dict[str, Any]:
+        return {"tokenizers": [{"tokenizer": k, **asdict(v)} for k, v in self._probes.items()]}
+
+    def _print_body(self) -> None:
+        print_probes(self._probes)
+
+
+def probe(
+    tokenizers: Any = None,
+    *,
+    seed: int | None = None,
+    config: StrPath | None = None,
+    offline: bool = False,
+) -> Probed:
+    """Test `tokenizers`, which are as for `run`, on digits, indentation, case and typos."""
+    inputs = Inputs.resolve(ProbeOptions.of(locals()))
+    probes = inputs.examine(lambda _, source: _probe_tokenizer(source, inputs.config.seed))
+    return Probed(
+        probes.found,
+        heading="On generated numbers and code, and model-written lists of words",
+        signature=signature(inputs.config.seed),
+        failures=probes.failures,
+    )
+
+
+def print_probes(probes: Mapping[str, Probe]) -> None:
+    def section(title: str, headers: Iterable[str], row: Callable[[Probe], Sequence[str]]) -> None:
+        print(f"\n{title}\n")
+        rows = [[label, *row(found)] for label, found in probes.items()]
+        Table(["Tokenizer", *headers], rows).print()
+
+    if probes:
+        other_scripts = list(ZEROS)[1:]
+        section(
+            "Numbers. Place value: the share in which a token ends at every thousands separator.",
+            ["Grouping", "1234567890", "Place value", "Tokens per digit"],
+            lambda found: _number(found.digits["ASCII"]),
+        )
+        section(
+            "Other digits: grouping, place value, tokens per digit.",
+            other_scripts,
+            lambda found: [_brief(found.digits[script]) for script in other_scripts],
+        )
+        section(
+            "Indentation: extra tokens per line of code, one to six levels deep.",
+            INDENTS,
+            lambda found: ["lost" if n is None else f"{n:.2f}" for n in found.indentation.values()],
+        )
+        section(
+            "Sensitivity: extra tokens per word, and the share of words whose ids change.",
+            [name[0].upper() + name[1:] for name in next(iter(probes.values())).sensitivity],
+            lambda found: [_change(each) for each in found.sensitivity.values()],
+        )
+        section(
+            "Letters that a token hides in English words; kinds of text that come back exactly.",
+            ["Letters per token", "One-token words", "Round trips", "Changed"],
+            lambda found: [
+                number(found.letters_per_token),
+                number(found.whole_words, ".0%"),
+                *_round_trips(found.round_trip),
+            ],
+        )
+
+
+def _rule(digits: Digits) -> str:
+    in_groups = digits.group_size not in (None, 1)
+    return f"{digits.grouping or NOTHING}" + (f" by {digits.group_size}" if in_groups else "")
+
+
+def _number(digits: Digits) -> list[str]:
+    example = "|".join(digits.example or [NOTHING])
+    return [
+        _rule(digits),
+        example,
+        number(digits.place_value, ".0%"),
+        number(digits.tokens_per_digit),
+    ]
+
+
+def _brief(digits: Digits) -> str:
+    rule, _, fit, cost = _number(digits)
+    return rule if digits.tokens_per_digit is None else f"{rule} {fit} {cost}"
+
+
+def _change(change: Sensitivity | None) -> str:
+    if change is None:
+        return "lost"
+    return f"{change.extra_tokens:+.2f} ({number(change.changed, '.0%')})"
+
+
+def _round_trips(kinds: dict[str, bool] | None) -> list[str]:
+    if kinds is None:
+        return [NOTHING, ""]
+    changed = [kind for kind, same in kinds.items() if not same]
+    return [f"{len(kinds) - len(changed)}/{len(kinds)}", ", ".join(changed) or "none"]

@@ -1,0 +1,214 @@
+"""One text as each tokenizer cuts it."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from html import escape
+from itertools import cycle, islice
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from tokfair.backends import Tokenizer
+from tokfair.core.display import counted, printable
+from tokfair.core.errors import InputError
+from tokfair.core.files import StrPath, user_path
+from tokfair.core.version import __version__
+from tokfair.features.diagnostics.damage import intact, lost_in
+from tokfair.features.diagnostics.options import ShowOptions
+from tokfair.measure.inputs import Inputs
+from tokfair.output.answer import Diagnosis
+
+MAX_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class TokenGroup:
+    """The fewest tokens that spell whole characters."""
+
+    text: str
+    tokens: int
+    ids: list[int] | None
+    cut: bool  # its tokens part inside a character
+    unknown: bool
+
+
+@dataclass(frozen=True)
+class Tokenized:
+    """What a tokenizer cannot tell is None."""
+
+    tokens: int
+    ids: list[int] | None
+    pieces: list[TokenGroup] | None
+    lost_characters: int | None
+    round_trip: bool | None
+
+
+def as_text(content: bytes, origin: object) -> str:
+    if len(content) > MAX_BYTES:
+        raise InputError(
+            f"{origin} is over the {MAX_BYTES:,} bytes that can be shown. Give a part."
+        )
+    if not content:
+        raise InputError(f"{origin} is empty. Give TEXT, --file or standard input.")
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{origin} is not UTF-8 (byte {error.start}).") from None
+
+
+def tokenized(text: str, tokenizer: Tokenizer) -> Tokenized:
+    encoded = tokenizer.encode([text])
+    # An open vocabulary numbers its tokens anew for every text.
+    ids = encoded.ids.tolist() if encoded.ids is not None and tokenizer.size else None
+    cut, lost = encoded.spans([text]), lost_in([text], encoded)
+    same = intact([text], encoded, tokenizer)
+    remaining = iter(ids or ())
+    pieces = [
+        TokenGroup(
+            span.text,
+            span.tokens,
+            ids and list(islice(remaining, span.tokens)),
+            span.tokens > 1 and not span.unknown,
+            span.unknown,
+        )
+        for span in (cut[0] if cut else ())
+    ]
+    return Tokenized(
+        int(encoded.lengths[0]),
+        ids,
+        pieces if cut else None,
+        None if lost is None else int(lost[0]),
+        same[0] if same else None,
+    )
+
+
+def signature(text: str) -> str:
+    return f"text:{hashlib.sha256(text.encode()).hexdigest()[:12]}|tokfair:{__version__}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shown(Diagnosis):
+    _views: dict[str, Tokenized]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row per tokenizer: its count, ids and pieces, and what it loses."""
+        return pd.DataFrame(self._json()["tokenizers"])
+
+    def _json(self) -> dict[str, Any]:
+        return {"tokenizers": [{"tokenizer": k, **asdict(v)} for k, v in self._views.items()]}
+
+    def _print_body(self) -> None:
+        print_tokenized(self._views)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def show(
+    text: str | None = None,
+    tokenizers: Any = None,
+    *,
+    file: StrPath | None = None,
+    config: StrPath | None = None,
+    offline: bool = False,
+) -> Shown:
+    """Cut `text`, or the text of `file`, with each of `tokenizers`, which are as for `run`."""
+    inputs = Inputs.resolve(ShowOptions.of(locals()))
+    content = _content(text, file)
+    views = inputs.examine(lambda _, source: tokenized(content, source.load()))
+    return Shown(
+        views.found,
+        heading=f"{counted(len(content), 'character')}, {counted(len(content.encode()), 'byte')}",
+        signature=signature(content),
+        warnings=legend(views.found),
+        failures=views.failures,
+    )
+
+
+def _content(text: str | None, file: StrPath | None) -> str:
+    if isinstance(text, str) and file is None:
+        return as_text(text.encode(errors="surrogatepass"), "TEXT")
+    if text is not None or file is None:
+        raise InputError("Give TEXT or --file, and not both.")
+    try:
+        with user_path(file).open("rb") as stream:
+            return as_text(stream.read(MAX_BYTES + 1), file)
+    except OSError as error:
+        raise InputError(f"Could not read {file}: {error.strerror}.") from None
+
+
+_SIGNS = {" ": "␣", "\t": "⇥", "\n": "↵"}
+_RESERVED = {*_SIGNS.values(), *"│⟨⟩⟦⟧◌"}
+_SHADES = ("black on #cfe5f5", "black on #fde6b8", "black on #cdeedd", "black on #f1d9e8")
+_UNKNOWN_SHADE = "bold white on #b03026"
+_PIPED_WIDTH = 100
+
+
+def visible(text: str) -> str:
+    """Spaces get signs, what has no shape its code point, and a lone mark a circle to sit on."""
+
+    def shape(character: str) -> str:
+        hidden = not character.isprintable() or character in _RESERVED
+        return _SIGNS.get(character) or (f"<U+{ord(character):04X}>" if hidden else character)
+
+    bare = bool(text) and unicodedata.category(text[0]).startswith("M")
+    return "◌" * bare + "".join(map(shape, text))
+
+
+def print_tokenized(views: Mapping[str, Tokenized]) -> None:
+    console = Console(highlight=False, soft_wrap=True, force_jupyter=False)
+    width = console.width if console.is_terminal else _PIPED_WIDTH
+    for label, each in views.items():
+        console.print(Text.assemble("\n", (printable(label), "bold"), f": {_headline(each)}"))
+        if each.pieces is None and each.ids:
+            print(*each.ids)
+        for line in _lines(each.pieces or [], width):
+            console.print(line)
+
+
+def legend(views: Mapping[str, Tokenized]) -> list[str]:
+    pieces = [piece for each in views.values() for piece in each.pieces or ()]
+    notes = {
+        "⟨ ⟩ marks text whose tokens part inside a character.": any(p.cut for p in pieces),
+        "⟦ ⟧ marks text that became the unknown token.": any(p.unknown for p in pieces),
+    }
+    return [note for note, due in notes.items() if due]
+
+
+def _headline(each: Tokenized) -> str:
+    tokens = counted(each.tokens, "token")
+    if each.lost_characters:
+        return f"{tokens}; loses {counted(each.lost_characters, 'character')}"
+    return f"{tokens}; rewrites the text" if each.round_trip is False else tokens
+
+
+def _lines(pieces: list[TokenGroup], width: int) -> Iterator[Text]:
+    """Rows of tokens, each with a row of ids below it."""
+    above, below, used = Text(), Text(style="dim"), 0
+    for piece, shade in zip(pieces, cycle(_SHADES)):
+        shape = ("⟦{}⟧" if piece.unknown else "⟨{}⟩" if piece.cut else "{}").format(
+            visible(piece.text)
+        )
+        ids = "+".join(map(str, piece.ids)) if piece.ids else f"×{piece.tokens}" * piece.cut
+        room = max(cell_len(shape), len(ids))
+        if used and (used + room >= width or above.plain.rstrip("│ ").endswith("↵")):
+            yield from _finished(above, below)
+            above, below, used = Text(), Text(style="dim"), 0
+        above.append(shape, _UNKNOWN_SHADE if piece.unknown else shade)
+        above.append(" " * (room - cell_len(shape)) + "│", "dim")
+        below.append(ids.ljust(room + 1))
+        used += room + 1
+    yield from _finished(above, below)
+
+
+def _finished(*rows: Text) -> Iterator[Text]:
+    for row in rows:
+        row.rstrip()
+        if row:
+            yield row

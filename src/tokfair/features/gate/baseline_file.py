@@ -1,0 +1,129 @@
+"""The baseline file: sorted TOML with a line per cell, and no text of the corpus."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Item, Table
+
+from tokfair.core.config import read_toml, validate
+from tokfair.core.errors import InputError
+from tokfair.core.files import write_atomically
+from tokfair.features.gate.snapshot import Snapshot, Tally
+from tokfair.sources import catalog
+
+FORMAT = "tokfair-baseline"
+FORMAT_VERSION = 2  # it only adds to format 1, so what that lacks is read as unknown
+
+_HOW_TO_REFRESH = "To accept a change, refresh this file: tokfair baseline FILE TOKENIZER"
+_MARK = re.compile(rf"^format *= *.{FORMAT}".encode(), re.MULTILINE)
+_HEAD_BYTES = 4096
+_DOTS = ("./", "../")
+
+
+def is_baseline(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_MARK.search(file.read(_HEAD_BYTES)))
+
+
+def read(path: Path) -> Snapshot:
+    repair = "Restore it from version control, or delete it and run `tokfair baseline`."
+    try:
+        table = read_toml(path)
+        version = table.pop("format_version", None)
+        if not (isinstance(version, int) and version > FORMAT_VERSION):
+            if version not in (1, FORMAT_VERSION) or table.pop("format", None) != FORMAT:
+                raise InputError(f"{path} does not state its format and format_version.")
+            snapshot = validate(Snapshot, table, f"{path} is damaged")
+            return _with_sources(snapshot, lambda source: _anchored(source, path.parent))
+    except InputError as error:
+        raise InputError(f"{error} {repair}") from None
+    raise InputError(
+        f"{path} has format version {version}, newer than this tokfair's {FORMAT_VERSION}. "
+        "Upgrade tokfair."
+    )
+
+
+def write(snapshot: Snapshot, path: Path) -> None:
+    portable = _with_sources(snapshot, lambda source: _relative(source, path.parent))
+    write_atomically(path, tomlkit.dumps(_document(portable)).encode())
+
+
+def _document(snapshot: Snapshot) -> tomlkit.TOMLDocument:
+    document = tomlkit.document()
+    document.add(tomlkit.comment(_HOW_TO_REFRESH))
+    document.update(format=FORMAT, format_version=FORMAT_VERSION)
+    document.update(snapshot.model_dump(include={"signature", "metric_version", "corpus_name"}))
+    config = snapshot.config.model_dump(exclude_unset=True, exclude_none=True)
+    config["corpus"] = {key: value for key, value in config["corpus"].items() if value}
+    document["config"] = _table(config)
+    for name in ("languages", "tokenizers"):
+        rows = sorted(getattr(snapshot, name).items())
+        document[name] = _table({key: row.model_dump(exclude_none=True) for key, row in rows})
+    document["counts"] = {
+        label: _table({code: _count(tally) for code, tally in sorted(tallies.items())})
+        for label, tallies in sorted(snapshot.counts.items())
+    }
+    if snapshot.identities:
+        document["identities"] = {
+            label: identity.model_dump(mode="json", exclude_defaults=True)
+            for label, identity in sorted(snapshot.identities.items())
+        }
+    return document
+
+
+def _count(tally: Tally) -> Item:
+    line = _on_one_line(tally.model_dump(exclude_defaults=True))
+    if tally.premium is not None:
+        line.comment(f"premium {float(tally.premium):.2f}")
+    return line
+
+
+def _table(rows: Mapping[str, Any]) -> Table:
+    """A line for each row, so that a diff shows what moved."""
+    table = tomlkit.table()
+    table.update({key: _on_one_line(row) for key, row in rows.items()})
+    return table
+
+
+def _on_one_line(value: Any) -> Item:
+    if isinstance(value, Item) or not isinstance(value, Mapping):
+        item: Item = tomlkit.item(value)
+        return item
+    line = tomlkit.inline_table()
+    line.update({key: _on_one_line(each) for key, each in value.items()})
+    return line
+
+
+def _with_sources(snapshot: Snapshot, change: Callable[[str], str]) -> Snapshot:
+    def moved(spec: Any) -> Any:
+        return spec.model_copy(update={"source": change(spec.source)})
+
+    config = snapshot.config.model_copy(update={"corpus": moved(snapshot.config.corpus)})
+    tokenizers = {label: moved(origin) for label, origin in snapshot.tokenizers.items()}
+    return snapshot.model_copy(update={"config": config, "tokenizers": tokenizers})
+
+
+def _relative(source: str, folder: Path) -> str:
+    """A path in the project starts from the file's folder, so that it holds in any checkout."""
+    path = Path(source)
+    if source.lower() in (*catalog.corpora(), *catalog.tokenizers()) or not path.exists():
+        return source
+    if path.is_absolute() and not any(map(path.is_relative_to, (Path.cwd(), folder.absolute()))):
+        return source
+    return _as_path(os.path.relpath(path, folder))
+
+
+def _anchored(source: str, folder: Path) -> str:
+    return _as_path(os.path.normpath(folder / source)) if source.startswith(_DOTS) else source
+
+
+def _as_path(path: str) -> str:
+    """Spelled so that it cannot be taken for a name in the catalogue."""
+    spelled = Path(path).as_posix()
+    return spelled if Path(path).is_absolute() or spelled.startswith(_DOTS) else f"./{spelled}"

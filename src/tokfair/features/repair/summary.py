@@ -1,0 +1,105 @@
+"""A repair in words: what it gained, what it kept, and what it costs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from tokfair.core.display import NOTHING, Table, counted, is_missing, printable, records
+from tokfair.features.repair.curve import premiums_of
+from tokfair.features.repair.outcome import Outcome
+
+_MOST_ROWS = 25
+_USUAL_WIDTH = 4096
+
+
+def print_repair(outcome: Outcome, lines: Iterable[str]) -> None:
+    facts, (reference, *others) = outcome.facts, records(outcome.table)
+    print(
+        printable(f"{facts.tokenizer} ({facts.family}): {facts.added:,} tokens added"), end="\n\n"
+    )
+    columns: dict[str, Callable[[dict[str, Any]], str]] = {
+        "Language": lambda row: row["name"] + " (thin)" * row["thin"],
+        "Added": lambda row: f"{row['added']:,}",
+        "Tokens before": lambda row: f"{row['tokens_before']:,}",
+        "after": lambda row: f"{row['tokens_after']:,}",
+    }
+    if len(outcome.after.premiums) > 1:
+        columns["Premium before (95%)"] = lambda row: _premium(row, "before")
+        columns["after (95%)"] = lambda row: _premium(row, "after")
+    if any(row["lost_before"] for row in others):
+        columns["Lost before"] = lambda row: f"{row['lost_before']:.1%}"
+        columns["lost after"] = lambda row: f"{row['lost_after']:.1%}"
+    rows = [[cell(row) for cell in columns.values()] for row in (reference, *others[:_MOST_ROWS])]
+    Table(list(columns), rows).print()
+    if others[_MOST_ROWS:]:
+        print(f"and {len(others) - _MOST_ROWS} more, in before_after.csv")
+    print("", *map(printable, lines), sep="\n")
+
+
+def findings(outcome: Outcome) -> Iterator[str]:
+    facts, names = outcome.facts, outcome.table.set_index("language")["name"]
+    old, new = premiums_of(outcome.before), premiums_of(outcome.after)
+    for when, premiums in (("Before", old), ("After", new)):
+        if len(premiums):
+            count = counted(len(premiums), "language")
+            yield (
+                f"{when}: worst premium {premiums.max():.2f} ({names[str(premiums.idxmax())]}), "
+                f"median {premiums.median():.2f}, of {count}"
+                + (" with a premium." if len(premiums) < len(names) - 1 else ".")
+            )
+    if facts.target:
+        yield (
+            f"The target of {facts.target:g} is met; the held-out text chose where to stop."
+            if outcome.target_met
+            else f"The target of {facts.target:g} is not met."
+        )
+    if facts.added < facts.asked and not outcome.target_met:
+        yield f"Of the {facts.asked:,} tokens allowed, only {facts.added:,} could be of use."
+    yield from _kept(outcome, names[facts.reference])
+    if facts.added:
+        width = facts.width or _USUAL_WIDTH
+        yield (
+            f"New ids are {facts.first_id:,} to {facts.first_id + facts.added - 1:,}: "
+            f"{facts.added * width / 1e6:,.2f} million embedding parameters at "
+            f"{'the model’s' if facts.width else 'a'} width of {width:,}, and twice that if the "
+            "output rows are not tied. A model needs further training to use them."
+        )
+
+
+def footer(outcome: Outcome) -> list[str]:
+    return [grounds(outcome), *outcome.notes, outcome.after.signature]
+
+
+def grounds(outcome: Outcome) -> str:
+    facts = outcome.facts
+    size = f": {facts.judged_segments:,} segments" if len(outcome.after.premiums) > 1 else ""
+    return (
+        f"Learnt from {facts.learnt_segments:,} segments of {facts.learnt_from}, all languages "
+        f"together. Judged on held-out text, {facts.judged_on}{size}."
+    )
+
+
+def _kept(outcome: Outcome, reference: str) -> Iterator[str]:
+    facts = outcome.facts
+    files = counted(facts.protected_files, "protected file")
+    yield (
+        f"{reference} keeps its ids on all {facts.reference_segments:,} segments given"
+        + (f", and so does the text of {files}" if facts.protected_files else "")
+        + f": 0 of the {facts.judged_segments:,} held out changed. Had those not been protected "
+        f"too, {facts.would_have_changed:,} would have "
+        f"({facts.would_have_changed / facts.judged_segments:.1%}), which is the guide to other "
+        f"{reference} text."
+    )
+    if facts.keep_ascii:
+        yield "No ASCII text can change: every new token holds something else."
+    if facts.lifted:
+        yield (
+            "The split pattern now keeps marks inside words, also in languages that were not "
+            "measured here. ASCII is split as before."
+        )
+
+
+def _premium(row: dict[str, Any], when: str) -> str:
+    premium, low, high = (row[f"{key}_{when}"] for key in ("premium", "low", "high"))
+    if is_missing(premium):
+        return "lossy" if row[f"status_{when}"] == "lossy" else NOTHING
+    return f"{premium:.2f}" + ("" if is_missing(low) or low == high else f" ({low:.2f}–{high:.2f})")

@@ -1,0 +1,1 @@
+"""Measure premiums and report them: `run`, `report`, and the downloads that they need."""

@@ -1,0 +1,101 @@
+"""`tokfair.report`: a result's page, figures and tables, for all of it or a part."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tokfair.core.display import printable, records
+from tokfair.core.errors import InputError, unknown_name
+from tokfair.core.files import StrPath, user_path
+from tokfair.features.run.options import ReportOptions
+from tokfair.measure.scoring import narrowed
+from tokfair.measure.selection import LanguageSets
+from tokfair.output.answer import Answer
+from tokfair.output.figures import Style
+from tokfair.output.report import write
+from tokfair.output.result import Result, load
+from tokfair.result import Result as StoredResult
+from tokfair.result import is_result, save, schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Answer):
+    folder: Path
+    result: Result  # the part that the report shows
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The summary of that part."""
+        return self.result.summary
+
+    @property
+    def basis(self) -> list[str]:
+        return self.result.basis
+
+    def as_json(self) -> dict[str, Any]:
+        described = {"folder": str(self.folder), "signature": self.result.signature}
+        return described | {"summary": records(self.table)}
+
+    def print(self) -> None:
+        print(printable(f"Wrote {self.folder}; open {self.folder / 'report.html'}"))
+
+
+def report(
+    result: Result | StrPath,
+    *,
+    languages: str | Iterable[str] | None = None,
+    tokenizers: str | Iterable[str] | None = None,
+    title: str | None = None,
+    output: StrPath | None = None,
+    paper: bool = False,
+    columns: int | None = None,
+) -> Report:
+    """Write report.html, plots/ and tables/, with no corpus or tokenizer at hand.
+
+    `languages` and `tokenizers` choose a part, whose ranks and summaries are worked out anew.
+    `output` becomes a result folder of that part; without it the report goes into the result's own
+    folder, whose data stay whole. `paper` gives figures with no title or footer and LaTeX floats,
+    each `columns` wide: 1 or 2, and by default 1 where that is enough.
+    """
+    options = ReportOptions.of(locals())
+    if isinstance(result, str | os.PathLike):
+        whole, folder = load(result), options.output or user_path(result)
+    elif not isinstance(result, StoredResult):
+        raise InputError(f"Give a result or its folder, not a {type(result).__name__}.")
+    elif options.output:
+        whole, folder = Result.of(result), options.output
+    else:
+        raise InputError("This result has no folder of its own. Give `output`.")
+
+    codes = find_languages(whole, options.languages or ())
+    part = Result.of(narrowed(whole, codes, find_tokenizers(whole, options.tokenizers)))
+    stored = whole if _holds(folder, whole) else part
+    style = Style(options.paper, options.columns)
+    save(stored, folder, lambda draft: write(part, draft, style=style, title=options.title))
+    return Report(folder, part)
+
+
+def _holds(folder: Path, result: Result) -> bool:
+    """Whether this is the result's own folder, where a part must not replace the whole."""
+    return is_result(folder) and load(folder).manifest == result.manifest
+
+
+def find_languages(result: Result, queries: Sequence[str]) -> list[str]:
+    """With no query, all of them."""
+    codes, groups = list(result.manifest["languages"]), result.manifest["config"].get("groups", {})
+    sets = LanguageSets(codes, lambda: schema.languages(result.manifest), groups)
+    return sets.find(queries or codes)
+
+
+def find_tokenizers(result: Result, names: Sequence[str]) -> list[str]:
+    """By label, in any letter case. With no name, all of them."""
+    labels = list(result.manifest["tokenizers"])
+    known = {label.casefold(): label for label in labels}
+    for name in names:
+        if name.casefold() not in known:
+            raise unknown_name("tokenizer", name, labels, f"The result has: {', '.join(labels)}.")
+    return [name if name in labels else known[name.casefold()] for name in names] or labels

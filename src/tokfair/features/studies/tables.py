@@ -1,0 +1,150 @@
+"""Runs on several corpora, side by side, worded for people."""
+
+import pandas as pd
+
+from tokfair.core.display import NOTHING, Table, number, records
+from tokfair.features.studies import agreement as measured
+from tokfair.features.studies.runs import Runs
+from tokfair.output.tables import summary_tables
+from tokfair.output.tables.captions import GROUPINGS, Captioned, credit
+from tokfair.result.groups import kinds
+
+AGREEMENT_KEY = (
+    "Rank correlation: Spearman's, of the premiums. Gap: the higher premium over the lower. "
+    "Apart: cells whose 95% intervals do not overlap. All: every tokenizer but the baselines."
+)
+CONCLUSIONS_KEY = (
+    "Shared: on the languages that all corpora have. Own: on each run's own languages. A verdict "
+    "that changes only there comes from the choice of languages, and not from the text."
+)
+
+
+def sources(runs: Runs) -> list[str]:
+    """The credits, and last every run's signature."""
+    signatures = "; ".join(f"{name}: {each.signature}" for name, each in runs.results.items())
+    return [*dict.fromkeys(map(summary_tables.source, runs.results.values())), signatures]
+
+
+def headlines(agreement: pd.DataFrame) -> list[str]:
+    lines = []
+    for row in records(agreement[(agreement["tokenizer"] == "") & (agreement["cells"] > 0)]):
+        line = (
+            f"{row['corpus']} and {row['other']}: over {row['cells']:,} premiums the median gap is "
+            f"{row['median_gap']:.1%} and the largest {row['largest_gap']:.1%}."
+        )
+        if row["rank_correlation"] is not None:
+            line += f" Their rank correlation is {row['rank_correlation']:.3f}."
+        if row["disjoint"]:
+            line += (
+                f" In {row['disjoint'] / row['intervals']:.0%} the intervals do not overlap: an "
+                "interval covers the choice of documents in one corpus, not the choice of corpus."
+            )
+        lines.append(line)
+    return lines
+
+
+def agreement_table(agreement: pd.DataFrame) -> Table:
+    headers = ["Premiums", "Rank correlation", "Median gap", "Largest gap", "Apart"]
+    return Table(
+        ["Corpora", "Tokenizer", *headers],
+        [
+            [
+                f"{row['corpus']}, {row['other']}",
+                row["tokenizer"] or "All",
+                f"{row['cells']:,}",
+                number(row["rank_correlation"], ".3f"),
+                *(number(row[gap], ".1%") for gap in ("median_gap", "largest_gap")),
+                f"{row['disjoint'] / row['intervals']:.0%}" if row["intervals"] else NOTHING,
+            ]
+            for row in records(agreement)
+        ],
+    )
+
+
+def conclusions_table(conclusions: pd.DataFrame) -> Table:
+    answers: dict[tuple[str, ...], list[str]] = {}
+    for row in records(conclusions):
+        subject = " or ".join(filter(None, (row["tokenizer"], row["other"])))
+        key = (subject, row["question"], row["languages"], "yes" if row["holds"] else "no")
+        answers.setdefault(key, []).append(row["answer"] or NOTHING)
+    return Table(
+        ["Tokenizers", "Question", "Languages", *dict.fromkeys(conclusions["corpus"]), "Holds"],
+        [[*question, *given, holds] for (*question, holds), given in answers.items()],
+    )
+
+
+def premiums_table(runs: Runs, ranges: pd.DataFrame, *, intervals: bool = True) -> Table:
+    cells = {(row["corpus"], row["tokenizer"], row["key"]): row for row in records(runs.cells)}
+
+    def premium(*key: str) -> str:
+        return summary_tables.premium(cells[key], intervals) if key in cells else NOTHING
+
+    return Table(
+        ["Tokenizer", "Language", *runs.results, "Range", "Gap", "Intervals"],
+        [
+            [
+                row["tokenizer"],
+                row["name"] + " (thin)" * row["thin"],
+                *(premium(name, row["tokenizer"], row["key"]) for name in runs.results),
+                summary_tables.span(row["lowest"], row["highest"]),
+                f"{row['gap']:.1%}",
+                {True: "overlap", False: "apart", None: NOTHING}[row["overlap"]],
+            ]
+            for row in records(ranges)
+        ],
+    )
+
+
+def groups_table(runs: Runs, kind: str) -> Table:
+    rows = records(measured.groups(runs, kind))
+    cells = {(row["group"], row["tokenizer"], row["corpus"]): row for row in rows}
+    firsts = {row["group"]: row for row in reversed(rows)}
+    return Table(
+        [kind.capitalize(), "Languages", *runs.rivals],
+        [
+            [
+                group,
+                summary_tables.group_size(firsts[group]),
+                *(
+                    " / ".join(
+                        summary_tables.group_median(cells[group, label, n]) for n in runs.results
+                    )
+                    for label in runs.rivals
+                ),
+            ]
+            for group in dict.fromkeys(row["group"] for row in rows)
+        ],
+    )
+
+
+def captioned_tables(
+    runs: Runs, ranges: pd.DataFrame, agreement: pd.DataFrame, conclusions: pd.DataFrame
+) -> dict[str, Captioned]:
+    names, signed = list(runs.results), sources(runs)
+    reference = summary_tables.language_names(runs.first)[runs.first.reference]
+    corpora = f"{', '.join(names[:-1])} and {names[-1]}"
+    described = {
+        "premiums": (
+            f"Token premiums against {reference} on {corpora}",
+            premiums_table(runs, ranges),
+            "In brackets: 95% intervals over documents. Gap: the highest premium over the lowest.",
+        ),
+        "agreement": (f"Agreement between {corpora}", agreement_table(agreement), AGREEMENT_KEY),
+        "conclusions": (
+            f"Which conclusions hold on {corpora}",
+            conclusions_table(conclusions),
+            CONCLUSIONS_KEY,
+        ),
+    } | {
+        GROUPINGS[kind]: (
+            f"Median token premium against {reference} by {kind} on {' / '.join(names)}",
+            groups_table(runs, kind),
+            "On the languages that all corpora have. In brackets: the languages covered, where a "
+            f"tokenizer loses some of the group. {credit(kind)}".strip(),
+        )
+        for kind in kinds(runs.first)
+    }
+    return {
+        name: Captioned(title, table, note, signed, keys=2)
+        for name, (title, table, note) in described.items()
+    }

@@ -1,0 +1,231 @@
+"""The one resolver: from a command's options to its config, corpus, languages and tokenizers."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar, cast
+
+from tokfair.backends import Source
+from tokfair.backends.live import adapt
+from tokfair.core import progress
+from tokfair.core.config import Config, CorpusSpec, TokenizerSpec, validate
+from tokfair.core.errors import InputError, describe
+from tokfair.core.files import as_source
+from tokfair.core.options import InputOptions
+from tokfair.corpora import from_mapping, load_corpus
+from tokfair.corpora.corpus import Corpus
+from tokfair.corpora.plain import PlainText, load_text
+from tokfair.counting.cell import Failure
+from tokfair.counting.execution import Execution
+from tokfair.measure import runner, selection
+from tokfair.result import Result
+from tokfair.sources.config_file import load_config
+
+T = TypeVar("T")
+
+_IN_MEMORY = "own texts"  # the name of a corpus that a Python caller passed as an object
+_CORPUS_KEYS = {"split": "splits", "text": "text", "id": "id"}  # by option
+
+
+@dataclass(frozen=True)
+class PerTokenizer(Generic[T]):
+    """What was found for each tokenizer, by label. A tokenizer that fails stops no other."""
+
+    found: dict[str, T]
+    failed: dict[str, str]
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{label} failed: {reason}" for label, reason in self.failed.items()]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    config: Config  # with the command's options applied
+    execution: Execution
+    live: Mapping[str, Source]  # the tokenizers that were passed as objects, by label
+    texts: Mapping[str, Any] | None  # the corpus, if it was passed as an object
+
+    @classmethod
+    def resolve(cls, options: InputOptions, defaults: Config | None = None) -> Self:
+        """Options override the config file, which overrides `defaults`."""
+        given = {name: value for name, value in options if value is not None}
+        config = load_config(given.get("config"))
+        if defaults:
+            config = defaults.override(**config.given())
+
+        overrides = {key: given[key] for key in (options.uses & given.keys()) - {"tokenizers"}}
+        overrides |= options.model_extra or {}
+        texts = _in_memory(given.get("corpus"))
+        live: dict[str, Source] = {}
+        if "corpus" in overrides:
+            overrides["corpus"] = _as_text(given["corpus"]) if texts is None else _IN_MEMORY
+        if (tokenizers := options.tokenizer_argument()) is not None:
+            overrides["tokenizers"], live = tokenizer_specs(tokenizers)
+            if not overrides["tokenizers"]:
+                raise InputError("`tokenizers` is empty. Leave it out to use the default ones.")
+        if "output" in overrides:
+            overrides["output"] = _as_text(overrides["output"])
+        config = config.override(**overrides)
+
+        _check_unused_keys(options, config)
+        if "corpus" in options.uses:
+            config = _with_corpus_options(config, given)
+        execution = {
+            each.name: given[each.name] for each in fields(Execution) if each.name in given
+        }
+        return cls(config, Execution(**execution), live, texts)
+
+    @property
+    def has_corpus(self) -> bool:
+        """Whether the user named a corpus, as opposed to getting the built-in sample."""
+        return "corpus" in self.config.model_fields_set
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self._load(self.config.corpus, self.texts)
+
+    def training_text(self, *, plain: bool = False) -> Corpus | PlainText:
+        """The corpus as text to train on, which does not have to be parallel."""
+        spec = self.config.corpus
+        if self.texts is None:
+            return load_text(spec, plain=plain, offline=self.execution.offline)
+        if isinstance(self.texts, Mapping):
+            texts = {c: self._load(spec, {c: lines}).texts[c] for c, lines in self.texts.items()}
+            is_parallel = len({len(each) for each in texts.values()}) <= 1
+            return (
+                PlainText(_IN_MEMORY, texts)
+                if plain or not is_parallel
+                else Corpus(_IN_MEMORY, texts)
+            )
+        return PlainText(_IN_MEMORY, self.corpus.texts) if plain else self.corpus
+
+    def second_corpus(self, given: Any, split: str | None, flag: str = "--test") -> Corpus | None:
+        """A corpus such as `--test`. A split alone means that split of the main corpus."""
+        if given is None and split is None:
+            return None
+        if given is None:
+            spec, texts = self.config.corpus, self.texts
+        else:
+            texts = _in_memory(given)
+            spec = validate(CorpusSpec, _as_text(given) if texts is None else _IN_MEMORY, flag)
+        return self._load(spec.model_copy(update={"splits": (split,)}) if split else spec, texts)
+
+    def languages(self, text: Corpus | PlainText) -> list[str]:
+        """The labels in `text` that `-l` asks for; all of them if it was not given."""
+        return selection.choose_languages(text, self.config.languages, self.config.groups)
+
+    def sources(self) -> dict[str, Source | Failure]:
+        """Each tokenizer's files by label, downloaded if necessary."""
+        named = self.config.tokenizers or selection.default_tokenizers()
+        specs = selection.labelled(named, self.live)
+        stored = {label: spec for label, spec in specs.items() if label not in self.live}
+        found = {**runner.locate_all(stored, self.execution), **self.live}
+        return {label: found[label] for label in specs}
+
+    def examine(self, look: Callable[[str, Source], T]) -> PerTokenizer[T]:
+        """Call `look` with each tokenizer's label and source."""
+        findings: PerTokenizer[T] = PerTokenizer({}, {})
+        for label, source in self.sources().items():
+            if isinstance(source, Failure):
+                findings.failed[label] = source.reason
+                continue
+            try:
+                findings.found[label] = look(label, source)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # noqa: BLE001  (a Rust panic is not an Exception)
+                findings.failed[label] = describe(error)
+        return findings
+
+    def measure(self) -> Result:
+        # A misspelt tokenizer is refused before a large corpus is downloaded or read.
+        selection.labelled(self.config.tokenizers, self.live)
+        return runner.measure(self.config, self.execution, self.corpus, self.live)
+
+    def _load(self, spec: CorpusSpec, texts: Mapping[str, Any] | None) -> Corpus:
+        if texts is None:
+            return load_corpus(spec, offline=self.execution.offline)
+        return from_mapping(texts, spec)
+
+
+def tokenizer_specs(given: Any) -> tuple[list[TokenizerSpec], dict[str, Source]]:
+    """From one tokenizer, a list or `{label: tokenizer}`: specs, and the objects by label."""
+    if isinstance(given, Mapping):
+        pairs: list[tuple[str | None, Any]] = [(str(label), each) for label, each in given.items()]
+    elif isinstance(given, list | tuple):
+        pairs = [(None, tokenizer) for tokenizer in given]
+    else:
+        pairs = [] if given is None else [(None, given)]
+
+    entries: list[Any] = []
+    live = {}
+    for label, tokenizer in pairs:
+        tokenizer = _as_text(tokenizer)
+        if isinstance(tokenizer, str):
+            entries.append({"label": label, "source": tokenizer} if label else tokenizer)
+        elif isinstance(tokenizer, Mapping):
+            entries.append({"label": label, **tokenizer})
+        else:
+            label = label or _name_of(tokenizer)
+            live[label] = adapt(tokenizer)
+            entries.append({"label": label, "source": f"<{type(tokenizer).__name__}>"})
+    return [validate(TokenizerSpec, entry, "A tokenizer") for entry in entries], live
+
+
+def _check_unused_keys(options: InputOptions, config: Config) -> None:
+    """Refuse or mention each setting that the command does not apply. Defaults are harmless."""
+    default = Config()
+    unused = [
+        key
+        for key, value in config.given().items()
+        if key not in options.uses and value != getattr(default, key)
+    ]
+    refused = [key for key in unused if key not in options.ignores]
+    if "corpora" in refused:
+        raise InputError(
+            f"The config lists {len(config.corpora)} corpora, but `{options.command}` takes one. "
+            "Choose it with --corpus, and repeat the command for each of the others."
+        )
+    if refused:
+        raise InputError(
+            f"`{options.command}` cannot apply the config's {_quoted(refused)}. "
+            "Use a config without that setting."
+        )
+    if unused:
+        progress.say(f"Note: `{options.command}` does not use the config's {_quoted(unused)}.")
+
+
+def _with_corpus_options(config: Config, given: Mapping[str, Any]) -> Config:
+    """Apply --split, --text and --id to each corpus."""
+    changes = {key: given[option] for option, key in _CORPUS_KEYS.items() if given.get(option)}
+    if not changes:
+        return config
+    specs = [spec.model_copy(update=changes) for spec in config.corpora or [config.corpus]]
+    if config.given().keys() & {"corpus", "corpora"}:
+        return config.override(corpus=specs)
+    raise InputError(f"--{next(iter(changes)).removesuffix('s')} needs a corpus. Add --corpus.")
+
+
+def _in_memory(corpus: object) -> Mapping[str, Any] | None:
+    """`corpus` if it maps languages to segments. A config's table has a string under `source`."""
+    is_data_frame = hasattr(corpus, "columns") and hasattr(corpus, "items")
+    is_texts = isinstance(corpus, Mapping) and not isinstance(corpus.get("source"), str)
+    return cast(Mapping[str, Any], corpus) if is_data_frame or is_texts else None
+
+
+def _as_text(value: Any) -> Any:
+    """Paths as strings, and anything else as it is."""
+    if isinstance(value, list):
+        return [_as_text(each) for each in value]
+    return as_source(value) if isinstance(value, os.PathLike) else value
+
+
+def _name_of(tokenizer: object) -> str:
+    names = (getattr(tokenizer, each, None) for each in ("name", "name_or_path", "__name__"))
+    return next((n for n in names if n and isinstance(n, str)), type(tokenizer).__name__)
+
+
+def _quoted(keys: Sequence[str]) -> str:
+    return ", ".join(f"`{key}`" for key in keys)

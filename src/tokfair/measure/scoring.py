@@ -1,0 +1,86 @@
+"""Compute a result's three tables from its counts: for a whole run, or for a part of one."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from tokfair.core.counts import Counts
+from tokfair.core.notes import Note
+from tokfair.corpora.corpus import digest_of
+from tokfair.metrics.bootstrap import Bootstrap
+from tokfair.metrics.comparisons import comparison_rows
+from tokfair.metrics.premiums import Row, premium_rows
+from tokfair.metrics.profile import Profile
+from tokfair.metrics.speakers import speakers
+from tokfair.metrics.summary import summary_rows
+from tokfair.result import Result, schema
+
+
+def score(manifest: Mapping[str, Any], counts: Counts) -> dict[str, Any]:
+    """The tables by name, with the stored columns and types."""
+    config, reference = manifest["config"], manifest["reference"]
+    bootstrap = Bootstrap(config["seed"], config["resamples"])
+    cells, draws = premium_rows(counts, reference, config["lossy_above"], bootstrap)
+    premiums = _table("premiums", cells)
+    profiles = Profile.each(premiums, reference)
+    pairs = comparison_rows(profiles, draws, bootstrap)
+    rows = summary_rows(profiles, draws, pairs, schema.baselines(manifest))
+    order = ["rank", "baseline", "gini", "mean_tokens"]
+    return {
+        "premiums": premiums,
+        "summary": _table("summary", rows).sort_values(order, kind="stable", ignore_index=True),
+        "comparisons": _table("comparisons", pairs),
+    }
+
+
+def _table(name: str, rows: Sequence[Row]) -> pd.DataFrame:
+    columns = schema.tables()[name]
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+
+
+def narrowed(result: Result, codes: Collection[str], labels: Collection[str]) -> Result:
+    """The result that a run on only these languages and tokenizers would give."""
+    whole, kept = result.arrays, {result.reference, *codes}
+    counts = replace(
+        whole,
+        languages=[language for language in whole.languages if language.code in kept],
+        sizes=_only(whole.sizes, kept),
+        cells={label: _only(cells, kept) for label, cells in _only(whole.cells, labels).items()},
+    )
+    manifest = _manifest(result.manifest, speakers(counts.languages), labels)
+    examples = {
+        code: example | {"spans": _only(example["spans"], labels)}
+        for code, example in _only(result.examples, kept).items()
+    }
+    return Result(
+        manifest, **score(manifest, counts), examples=examples, read_counts=lambda: counts
+    )
+
+
+def _manifest(
+    whole: Mapping[str, Any], people: Mapping[str, float | None], labels: Collection[str]
+) -> dict[str, Any]:
+    languages = {code: whole["languages"][code] | {"speakers": n} for code, n in people.items()}
+    tokenizers = _only(whole["tokenizers"], labels)
+    manifest = {**whole, "languages": languages, "tokenizers": tokenizers}
+    manifest["config"] = whole["config"] | {
+        "languages": list(languages),
+        "tokenizers": [spec for spec in whole["config"]["tokenizers"] if spec["label"] in labels],
+    }
+    if len(languages) < len(whole["languages"]):
+        digest = digest_of({code: each["digest"] for code, each in languages.items()})
+        manifest["corpus"] = whole["corpus"] | {"digest": digest}
+        manifest["signature"] = whole["signature"].replace(
+            whole["corpus"]["digest"][:12], digest[:12]
+        )
+    sizes = [len(whole["languages"]), len(whole["tokenizers"])]
+    if whole["warnings"] and sizes != [len(languages), len(tokenizers)]:
+        origin = "This is part of a run of {} languages and {} tokenizers, whose notes follow."
+        manifest |= schema.stored_notes([Note(origin.format(*sizes)), *schema.notes(whole)])
+    return manifest
+
+
+def _only(mapping: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key in keys}

@@ -1,0 +1,1 @@
+"""What features share for output: answers, tables, figures and the report page."""

@@ -1,0 +1,206 @@
+"""The command as users run it, on a tokenizer that has only the 256 bytes and a special token."""
+
+import csv
+import json
+from itertools import pairwise
+
+import pytest
+
+import tokfair
+from tokfair.backends import tokenizers_api as api
+from tokfair.backends.spelling import in_letters
+from tokfair.core.files import bundled
+from tokfair.features.repair import reading
+
+SAMPLE = bundled("data") / "sample"
+TEXTS = {
+    label: (SAMPLE / f"{code}.txt").read_text("utf-8").splitlines()
+    for label, code in {"en": "eng_Latn", "hi": "hin_Deva", "sw": "swh_Latn"}.items()
+}
+LEARN = {code: lines[:-12] for code, lines in TEXTS.items()}
+TEST = {code: lines[-12:] for code, lines in TEXTS.items()}
+
+
+def write(folder, texts):
+    folder.mkdir()
+    for code, lines in texts.items():
+        (folder / f"{code}.txt").write_text("\n".join(lines) + "\n", "utf-8")
+    return folder
+
+
+def encoder(folder):
+    loaded = api.Loaded(json.loads((folder / "tokenizer.json").read_text("utf-8")))
+    return lambda texts: loaded.encode(texts).rows()
+
+
+@pytest.fixture
+def base(tmp_path):
+    level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    vocab = {letter: n for n, letter in enumerate(in_letters(bytes(range(256))))}
+    spec = api.new_spec(
+        {"type": "BPE", "vocab": vocab, "merges": []},
+        added_tokens=[api.added_token("<|end|>", 256)],
+        pre_tokenizer=level,
+        decoder=level,
+    )
+    config = {"eos_token": "<|end|>", "chat_template": "{{ messages }}"}
+    (folder := tmp_path / "base").mkdir()
+    (folder / "tokenizer.json").write_text(json.dumps(spec))
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    (folder / "config.json").write_text('{"hidden_size": 500}')
+    return folder
+
+
+@pytest.fixture
+def repair(base, tmp_path, monkeypatch):
+    monkeypatch.setattr("tokfair.output.figures.render._Plot.savefig", lambda *_: None)  # for speed
+    given = {
+        "tokenizer": base,
+        "corpus": LEARN,
+        "test": TEST,
+        "add": 80,
+        "output": tmp_path / "new",
+    }
+    return lambda **options: tokfair.repair(**given | options)
+
+
+def test_the_command_writes_a_folder_that_others_can_use(cli, base, tmp_path):
+    write(tmp_path / "learn", LEARN), write(tmp_path / "test", TEST)
+    line = ["repair", "-t", base, "--corpus", "learn", "--test", "test", "--add", 80, "--jobs", 1]
+    done, out = cli(*line, "-o", "new"), tmp_path / "new"
+    assert done.returncode == 0, done.stderr
+    for words in (
+        "0 of the 12 held out changed",
+        "0.04 million",
+        "base: passed",
+        "further training",
+    ):
+        assert words in done.stdout
+    config = json.loads((out / "tokenizer_config.json").read_text())
+    assert (config["chat_template"], config["eos_token"]) == ("{{ messages }}", "<|end|>")
+    assert (out / "premiums.png").stat().st_size
+
+    ids = [n for lines in TEST.values() for row in encoder(out)(lines) for n in row]
+    with (out / "added.csv").open(encoding="utf-8", newline="") as file:
+        added = list(csv.DictReader(file))
+    assert [int(row["id"]) for row in added] == list(range(257, 337))
+    for row in added:  # an old id is its byte
+        spelled = bytes(map(int, row["replaces"].split()))
+        assert row["text"] == spelled.decode(errors="backslashreplace")
+        assert int(row["uses"]) == ids.count(int(row["id"]))
+
+    first = {file.name: file.read_bytes() for file in out.iterdir()}
+    (out / "mine.txt").write_text("kept")
+    assert cli(*line, "-o", "new").returncode == 0
+    assert {file.name: file.read_bytes() for file in out.iterdir()} == first | {"mine.txt": b"kept"}
+    assert "was trained on" in " ".join(tokfair.run(tokenizers=out, corpus=LEARN).warnings)
+
+
+def test_the_curve_is_what_smaller_repairs_measure_and_a_target_stops_on_it(repair):
+    curve = repair().curve.set_index("added")["worst"]
+    count, worst = curve.index[25], curve.iloc[25]
+    assert all(a >= b for a, b in pairwise(curve))
+    assert repair(add=int(count)).table["premium_after"].max() == pytest.approx(worst)
+    stopped = repair(target=worst + 1e-9)
+    assert stopped.as_json()["target_met"]
+    assert curve.index[24] < len(stopped.added) <= count
+    assert "is not met" in repr(repair(target=0.1))
+
+
+def test_tokens_go_to_the_dearest_unless_weights_say_otherwise(repair):
+    assert set(repair(add=20).added["language"]) == {"hi"}
+    assert set(repair(add=20, weights={"Swahili": 9}).added["language"]) == {"sw"}
+
+
+def test_protected_files_and_held_out_reference_keep_their_ids(repair, base, tmp_path):
+    code = "def kwa(ya):\r\n    return wa_na  # kwenye\r\n"
+    (project := tmp_path / "project").mkdir()
+    (project / "a.py").write_text(code, newline="")
+    (project / "logo.png").write_bytes(b"\x89PNG\xff")
+    old = encoder(base)
+    assert encoder(repair(languages="sw").path)([code]) != old([code])
+    made = repair(languages="sw", protect=project)
+    assert encoder(made.path)([code, *TEXTS["en"]]) == old([code, *TEXTS["en"]])
+    assert "logo.png" in repr(made)
+
+
+def test_it_says_how_much_held_out_text_needed_its_protection(repair):
+    made = repair(
+        corpus={"en": ["aa", "aaa"], "sw": ["xy xy", "xy zz zz"]},
+        test={"en": ["a xy", "a a", "axy"], "sw": ["xy", "zz", "q"]},
+    )
+    assert made.as_json()["would_have_changed"] == 2
+    assert made.added["text"].tolist() == [" z", " zz"]
+
+
+def test_no_segment_is_both_learnt_from_and_judged_on(repair):
+    apart = repair().added
+    assert repair(corpus=TEXTS).added["text"].tolist() == apart["text"].tolist()
+    facts = repair(test=None, corpus=TEXTS).as_json()
+    count = len(TEXTS["en"])
+    assert (facts["judged_segments"], facts["learnt_segments"]) == (
+        count // 5,
+        2 * (count - count // 5),
+    )
+
+
+def test_the_floor_is_named_and_can_be_lifted(repair):
+    texts = {"en": [f"a{n}" for n in range(10)], "hi": [f"कितना पानी{n}" for n in range(10)]}
+    held, lifted = (repair(corpus=texts, test=None, lift_floor=lift) for lift in (False, True))
+    assert "--lift-floor keeps them whole" in repr(held)
+    assert held.table["premium_after"][1] == 9 / 2  # क ि तन ा, प ा न ी, and a digit
+    assert lifted.table["premium_after"][1] == 3 / 2
+
+
+def test_lifting_is_refused_if_it_would_change_protected_text(repair, tmp_path):
+    (hindi := tmp_path / "hindi.txt").write_text("\n".join(TEXTS["hi"]), "utf-8")
+    base = repair(languages="hi", add=200).path  # it has tokens for runs of marks
+    with pytest.raises(tokfair.TokfairError, match=r"hindi\.txt would change"):
+        repair(tokenizer=base, output=tmp_path / "lifted", lift_floor=True, protect=hindi)
+
+
+def test_no_word_is_dropped_while_all_languages_together_fit(repair, monkeypatch):
+    whole = repair().added
+    hindi, swahili = (len("".join(LEARN[code]).encode()) for code in ("hi", "sw"))
+    monkeypatch.setattr(reading, "MOST_WORD_BYTES", hindi + swahili)
+    monkeypatch.setattr(reading, "thinned", None)
+    assert repair().added.equals(whole)
+
+
+def test_plain_text_has_a_premium_only_on_a_parallel_test(repair, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "MOST_WORD_BYTES", 3000)  # so that rare words are sampled
+    folder = write(tmp_path / "plain", {"hi": LEARN["hi"], "sw": LEARN["sw"][3:]})
+    alone, judged = repair(corpus=folder, test=None), repair(corpus=folder)
+    hindi = alone.table.set_index("language").loc["hi"]
+    assert hindi["tokens_after"] < hindi["tokens_before"] / 2
+    assert alone.table["premium_after"][1:].isna().all()
+    assert "Plain text has no premium" in repr(alone)
+    assert judged.table["premium_after"][1] < judged.table["premium_before"][1] / 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"add": 0}, "from 1 to"),
+        ({"target": float("nan")}, "above 0"),
+        ({"tokenizer": "bytes"}, "cannot be repaired"),
+        ({"test": LEARN}, "Nothing is left to learn from"),
+        ({"test": {"en": ["a"], "fr": ["b"]}}, "none of the languages"),
+        ({"languages": "en"}, "no language to repair"),
+        ({"weights": ["hi=-1"]}, "LANGUAGE=N"),
+        ({"weights": {"hi": 0, "sw": 0}}, "Every weight is 0"),
+        ({"protect": "nowhere"}, "does not exist"),
+        ({"test": None, "plain": True, "target": 2}, "parallel text"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_with_nothing_written(repair, tmp_path, options, cause):
+    with pytest.raises(tokfair.TokfairError, match=cause):
+        repair(**options)
+    assert not (tmp_path / "new").exists()
+
+
+def test_other_folders_are_never_overwritten(repair, base):
+    with pytest.raises(tokfair.TokfairError, match="not from `tokfair repair`"):
+        repair(output=base)
+    with pytest.raises(tokfair.TokfairError, match="holds the tokenizer to repair"):
+        repair(tokenizer=repair().path)
