@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokfair
-from tokfair.vocabulary.wordpiece_training import merges
+from tokfair.features.train.wordpiece import merges
 
 # t 14, q 2, ##o 12, ##u 4, ##p 4; and the pairs to 12, tu 2, qu 2, op 4.
 WORDS = {"to": 8, "top": 4, "tu": 2, "qu": 2}
@@ -16,8 +16,8 @@ WORDS = {"to": 8, "top": 4, "tu": 2, "qu": 2}
 
 def test_merges_by_hand():
     """qu 2/(2×4), then op 4/(12×4), then three ties at 1/14, though `to` is the most frequent."""
-    learnt = list(merges(WORDS, 1))
-    assert learnt[:2] == ["qu", "##op"] and set(learnt[2:]) == {"to", "tu", "top"}
+    entries = list(merges(WORDS, 1))
+    assert entries[:2] == ["qu", "##op"] and set(entries[2:]) == {"to", "tu", "top"}
     assert list(merges(WORDS, 3)) == ["##op", "to", "top"]
     assert list(merges(WORDS, 5)) == ["to"]
 
@@ -44,12 +44,12 @@ def test_each_merge_has_the_best_score_when_all_is_counted_afresh(words):
     assert not scores()
 
 
-def test_the_library_reads_the_file_and_the_floor_is_the_highest_that_fills_it(tmp_path):
+def test_the_library_reads_the_file_and_the_min_count_is_the_highest_that_fills_it(tmp_path):
     text = [" ".join([word] * times) for word, times in WORDS.items()]
     path = tmp_path / "tokenizer.json"
     made = tokfair.train(algorithm="wordpiece", size=14, corpus={"en": text}, output=path)
     vocab = json.loads(path.read_bytes())["model"]["vocab"]
-    # [UNK], five letters in two forms, and the three merges that a floor of 4 still allows.
+    # [UNK], five letters in two forms, and the three merges that a minimum count of 4 still allows.
     assert list(vocab)[11:] == ["##op", "to", "top"] and made.as_json()["min_count"] == 4
     tokenizer = tokenizers.Tokenizer.from_file(str(path))
     tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

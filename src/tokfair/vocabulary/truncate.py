@@ -1,7 +1,7 @@
 """Cut a BPE vocabulary back to an earlier stage of its training.
 
-A cut to N keeps the alphabet, the special and added tokens with ids below N, and as many of the
-earliest merged entries as fill the rest. Where ids follow the merges, those are ids 0 to N-1.
+A cut to N entries keeps the alphabet and the special and added tokens with ids below N, and fills
+the rest with the earliest merges. If ids are in merge order, it keeps ids 0 to N-1.
 """
 
 import base64
@@ -32,7 +32,7 @@ class Vocabulary:
     merged: Sequence[int]  # earliest first
     others: Sequence[int]
     backend: str
-    file_of: Callable[[list[int]], bytes]  # with only these ids, renumbered from 0
+    file_of: Callable[[list[int]], bytes]  # the file with only these ids, renumbered from 0
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -70,7 +70,7 @@ def vocabulary_of(source: Source) -> Vocabulary:
 
 def _not_bpe(kind: str) -> InputError:
     return InputError(
-        f"It is a {kind} model, and only BPE has an order of entries to cut at. "
+        f"It is a {kind} model, and only BPE has an order in which entries were added. "
         "`tokfair train` makes a vocabulary of any size."
     )
 
@@ -85,7 +85,7 @@ def _ranks(tokenizer: Ranks) -> Vocabulary:
     return Vocabulary(
         [rank for rank, piece in pieces.items() if len(piece) == 1],
         sorted(rank for rank, piece in pieces.items() if len(piece) > 1),
-        [index for index in range(max(pieces)) if index not in pieces],  # special tokens' places
+        [index for index in range(max(pieces)) if index not in pieces],  # the ids of special tokens
         "ranks",
         file_of,
         {"pattern": tokenizer.pattern, "normalize": tokenizer.normalize},
@@ -129,7 +129,7 @@ def _tokenizer_json(spec: Spec) -> Vocabulary:
     try:
         merges = [(ids[a], ids[b], ids[a + b.removeprefix(prefix)]) for a, b in pairs]
     except (KeyError, ValueError):
-        raise InputError("Its merges do not match its vocabulary, so no cut is exact.") from None
+        raise InputError("Its merges do not match its vocabulary, so it cannot be cut.") from None
     merged = dict.fromkeys(made for _, _, made in merges)
     alphabet = [
         index
@@ -148,10 +148,10 @@ def _tokenizer_json(spec: Spec) -> Vocabulary:
         # The library numbers the added tokens that the model lacks after the model's own.
         own = set(ids.values())
         new = {old: n for n, old in enumerate(sorted(kept, key=lambda index: index not in own))}
-        whole = (all(index in new for index in merge) for merge in merges)
+        is_kept = (all(index in new for index in merge) for merge in merges)
         smaller = model | {
             "vocab": {entry: new[index] for entry, index in ids.items() if index in new},
-            "merges": [merge for merge, keep in zip(model["merges"], whole, strict=True) if keep],
+            "merges": [merge for merge, keep in zip(model["merges"], is_kept, strict=True) if keep],
         }
         tokens = [token | {"id": new[token["id"]]} for token in added if token["id"] in new]
         changes = {"model": smaller, "added_tokens": tokens, "post_processor": None}

@@ -19,8 +19,9 @@ from tokfair.core.options import (
     UserPath,
 )
 
-# For a command that reads no corpus. `normalize` would change its text, and so is refused.
-_ABOUT_A_RUN = MEASUREMENT_KEYS - {"normalize"} | {"corpora", "output"}
+# The config keys that a command without a corpus ignores. `normalize` would change its text, so
+# that key is refused instead.
+_RUN_ONLY_KEYS = MEASUREMENT_KEYS - {"normalize"} | {"corpora", "output"}
 
 
 class InspectOptions(CorpusOptions, ConfigOptions):
@@ -39,7 +40,7 @@ class InspectOptions(CorpusOptions, ConfigOptions):
 class ShowOptions(ConfigOptions):
     command = "show"
     uses = frozenset({"tokenizers"})
-    ignores = _ABOUT_A_RUN
+    ignores = _RUN_ONLY_KEYS
 
     text: Annotated[
         Any, Flag("The text. If it is absent or -, standard input.", "TEXT", positional=True)
@@ -64,7 +65,7 @@ class ExplainOptions(CorpusOptions, ConfigOptions, CountingOptions):
 class ProbeOptions(ConfigOptions):
     command = "probe"
     uses = frozenset({"tokenizers", "seed"})
-    ignores = _ABOUT_A_RUN
+    ignores = _RUN_ONLY_KEYS
 
     tokenizers: Tokenizers = None
     seed: Annotated[int | None, Flag("The seed of the numbers and typos. Default: 0.", "N")] = None
@@ -99,7 +100,7 @@ class SweepOptions(CorpusOptions, ConfigOptions, CountingOptions):
 class AlignOptions(ConfigOptions):
     command = "align"
     uses = frozenset({"tokenizers", "languages", "lossy_above"})
-    ignores = _ABOUT_A_RUN
+    ignores = _RUN_ONLY_KEYS
 
     tokenizers: Tokenizers = None
     morphemes: Annotated[

@@ -1,10 +1,10 @@
-"""Tokens and premiums at smaller sizes of one vocabulary."""
+"""`tokfair.sweep`: measure tokens and premiums at smaller sizes of a BPE vocabulary."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -29,10 +29,13 @@ from tokfair.vocabulary.truncate import Vocabulary, vocabulary_of
 MAX_SIZES = 30
 DEFAULT_SIZES = (4_000, 8_000, 16_000, 32_000, 64_000, 128_000)
 
-_KEPT = ("language", "name", "tokens", "reference_tokens", "premium", "low", "high", "status")
+_COLUMNS = ("language", "name", "tokens", "reference_tokens", "premium", "low", "high", "status")
 
 
-def parse_sizes(text: str) -> list[int]:
+def _parse_sizes(given: object) -> list[int]:
+    """Read one number, several numbers, or a text such as "10000,35k"."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    text = ",".join(map(str, cast(Iterable[object], given))) if is_many else str(given)
     parts = [
         re.fullmatch(r"([1-9][0-9]{0,8})(k?)", part.strip().lower()) for part in text.split(",")
     ]
@@ -42,7 +45,7 @@ def parse_sizes(text: str) -> list[int]:
 
 
 def _measure_sizes(inputs: Inputs, sizes: Sequence[int], width: int) -> Sweep:
-    """With no sizes, the usual ones that fit, and the whole vocabulary."""
+    """If `sizes` is empty, measure the default sizes that fit and the whole vocabulary."""
     config = inputs.config
     if not config.tokenizers:
         raise InputError("Name the BPE tokenizer to cut, as in -t gpt2.")
@@ -57,7 +60,7 @@ def _measure_sizes(inputs: Inputs, sizes: Sequence[int], width: int) -> Sweep:
     with scratch_folder() as folder:
         for label, source in inputs.sources().items():
             vocabulary = _vocabulary(label, source)
-            for size in _fitting(label, vocabulary, sizes):
+            for size in _valid_sizes(label, vocabulary, sizes):
                 cuts[f"{label}@{size}"] = vocabulary.cut(size, Path(folder, str(len(cuts))))
                 origins[f"{label}@{size}"] = label, size
         specs = [TokenizerSpec(label=name, source=name) for name in cuts]
@@ -66,7 +69,7 @@ def _measure_sizes(inputs: Inputs, sizes: Sequence[int], width: int) -> Sweep:
     for row in records(result.premiums):
         label, size = origins[row["tokenizer"]]
         cut = {"tokenizer": label, "size": size, "embedding_parameters": size * width}
-        points.append(cut | {key: row[key] for key in _KEPT})
+        points.append(cut | {key: row[key] for key in _COLUMNS})
     return Sweep(result, width, points)
 
 
@@ -79,7 +82,7 @@ def _vocabulary(label: str, source: Source | Failure) -> Vocabulary:
         raise InputError(f"Cannot cut {label}. {error}") from None
 
 
-def _fitting(label: str, vocabulary: Vocabulary, sizes: Sequence[int]) -> list[int]:
+def _valid_sizes(label: str, vocabulary: Vocabulary, sizes: Sequence[int]) -> list[int]:
     least, whole = vocabulary.smallest, vocabulary.size
     if not sizes:
         return [*(size for size in DEFAULT_SIZES if least <= size < 0.8 * whole), whole]
@@ -88,7 +91,7 @@ def _fitting(label: str, vocabulary: Vocabulary, sizes: Sequence[int]) -> list[i
             f"{label} needs {least:,} entries before its first merge. Give sizes from {least} up."
         )
     if max(sizes) > whole:
-        progress.say(f"{label} has {whole:,} entries, which stand in for larger sizes.")
+        progress.say(f"{label} has {whole:,} entries, so larger sizes are reduced to that.")
     return sorted({min(size, whole) for size in sizes})
 
 
@@ -102,14 +105,14 @@ class Swept(Diagnosis):
         return pd.DataFrame(list(self._sweep.points))
 
     def plot(self) -> Figure:
-        """Tokens and premiums against the size."""
+        """Plot tokens and premiums against the vocabulary size."""
         return render.figure(sheet(self._sweep))
 
     def _json(self) -> dict[str, Any]:
         return {"width": self._sweep.width, "points": self._sweep.points}
 
     def _print_body(self) -> None:
-        print_sweep(self._sweep)
+        _print_sweep(self._sweep)
 
 
 def sweep(
@@ -139,9 +142,7 @@ def sweep(
     if plot and plot.suffix[1:].lower() not in FORMATS:
         raise InputError(f"The plot's name, {plot}, must end in .png, .svg or .pdf.")
     inputs = Inputs.resolve(options)
-    if isinstance(sizes, Iterable) and not isinstance(sizes, str):
-        sizes = ",".join(map(str, sizes))
-    wanted = [] if sizes is None else parse_sizes(str(sizes))
+    wanted = [] if options.sizes is None else _parse_sizes(options.sizes)
     found = _measure_sizes(inputs, wanted, options.width)
     if plot:
         render.save(sheet(found), [plot])
@@ -150,22 +151,22 @@ def sweep(
     return Swept(
         found,
         heading=f"{facts['name']}: {facts['segments']:,} segments. Tokens, and the premium over "
-        f"{result.manifest['languages'][result.reference]['name']}, by entries kept",
+        f"{result.manifest['languages'][result.reference]['name']}, at each vocabulary size",
         signature=result.signature,
         warnings=result.warnings,
         failures=result.failures,
     )
 
 
-def millions(parameters: int) -> str:
+def _millions(parameters: int) -> str:
     return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"
 
 
-def print_sweep(found: Sweep) -> None:
+def _print_sweep(found: Sweep) -> None:
     names = summary_tables.language_names(found.result)
     for label, curves in found.curves().items():
         first = next(iter(curves.values()))
-        costs = [millions(point["embedding_parameters"]) for point in first]
+        costs = [_millions(point["embedding_parameters"]) for point in first]
         rows = [[names[code], *map(_cell, points)] for code, points in curves.items()]
         print()
         Table(

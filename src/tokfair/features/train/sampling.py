@@ -1,9 +1,10 @@
-"""The text that a yardstick is trained on: which languages, and how much of each."""
+"""Choose the training text: which languages, and how much of each."""
 
 import hashlib
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -16,24 +17,33 @@ from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.notes import about
 from tokfair.corpora.plain import PlainText
 from tokfair.measure.selection import choose_languages
-from tokfair.vocabulary.training_text import Segment, Weighted, Weights, parse_weights
+from tokfair.vocabulary.training_text import Weights, parse_weights
 
 MAX_PLAIN_BYTES = 100_000_000  # the trainers hold their text in memory
 
 
+class Segment(NamedTuple):
+    text: str
+    times: int = 1  # how many times it counts
+    document: str = ""
+
+
+Segments = Sequence[Segment]
+
+
 @dataclass(frozen=True)
-class Drawn:
+class Sample:
     weights: Mapping[str, float]
-    segments: Mapping[str, Weighted]
+    segments: Mapping[str, Segments]
     digest: str
     notes: list[str]
 
     @property
-    def text(self) -> Weighted:
+    def text(self) -> Segments:
         return [segment for code in sorted(self.segments) for segment in self.segments[code]]
 
 
-def draw(source: Corpus | PlainText, config: Config, given: Weights) -> Drawn:
+def sample_text(source: Corpus | PlainText, config: Config, given: Weights) -> Sample:
     weights = _weights(source, config, given)
     notes = [*about(weights, source.notes)]
     documents = None
@@ -63,13 +73,13 @@ def draw(source: Corpus | PlainText, config: Config, given: Weights) -> Drawn:
     if not any(segments.values()):
         raise InputError("There is no text to train on. Give some language a larger weight.")
     if isinstance(source, Corpus):
-        return Drawn(weights, segments, source.select(weights).digest, notes)
+        return Sample(weights, segments, source.select(weights).digest, notes)
     digests = "".join(sorted(each.digest for each in texts.values()))
-    return Drawn(weights, segments, hashlib.sha256(digests.encode()).hexdigest(), notes)
+    return Sample(weights, segments, hashlib.sha256(digests.encode()).hexdigest(), notes)
 
 
 def _weights(source: Corpus | PlainText, config: Config, given: Weights) -> dict[str, float]:
-    """Each language's: 1, unless a `LANGUAGE=WEIGHT` says otherwise. None is left at 0."""
+    """Each language's weight, which is 1 by default. Languages of weight 0 are left out."""
     chosen = choose_languages(source, config.languages, config.groups)
     weights = dict.fromkeys(chosen, 1.0) | parse_weights(given, source.find)
     return {code: weight for code, weight in weights.items() if weight}
@@ -83,7 +93,7 @@ def _times(count: int, weight: float, seed: list[int]) -> list[int]:
 
 
 def _sample(source: PlainText, codes: Iterable[str], seed: int) -> tuple[dict[str, Texts], float]:
-    """The same share of every language's lines, so that their proportions stay."""
+    """Keep the same share of every language's lines, which preserves their proportions."""
     total, texts = 0, {}
     with progress.track("Lines read", 0) as advance:
         for line in (line for code in codes for line in source.texts[code]):

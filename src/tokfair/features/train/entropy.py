@@ -1,6 +1,6 @@
-"""Fit a byte n-gram model, and find the threshold that gives patches of a mean size.
+"""Fit a byte n-gram model, and find the threshold that gives a chosen mean patch size.
 
-An n-gram is a context, as the backend numbers it, with the next byte in the lowest 8 bits.
+An n-gram is one integer: the backend's encoding of the context, with the next byte in the low byte.
 """
 
 from collections.abc import Iterator
@@ -15,10 +15,9 @@ from tokfair.backends.entropy import CONTEXT_BYTES, Entropies, Patcher, contexts
 from tokfair.core import progress
 from tokfair.core.errors import InputError
 from tokfair.core.texts import Texts
-from tokfair.vocabulary.training_text import Segment, Weighted
+from tokfair.features.train.sampling import Segment, Segments
 
-LEAST_SEEN = 8  # a rarer context gives way to a shorter one
-
+_MIN_COUNT = 8  # a rarer context backs off to a shorter one
 _HELD_OUT = 0.2
 _BATCH_BYTES = 4_000_000
 _NEXT = np.uint64(0xFF)  # the bits of the next byte
@@ -28,7 +27,7 @@ Counts = NDArray[np.float64]
 
 
 def train(
-    text: Weighted, patch_size: float, rule: str, seed: int
+    text: Segments, patch_size: float, rule: str, seed: int
 ) -> tuple[Patcher, dict[str, Any]]:
     fitted, held = split(text, seed)
     patcher = Patcher(*fit(fitted), rule, 0)
@@ -47,30 +46,30 @@ def train(
     }
 
 
-def fit(text: Weighted) -> tuple[Keys, Entropies]:
-    """The entropy after every context, as steps. Orders are interpolated by Witten-Bell."""
-    # Below the shortest context, all bytes are as likely.
+def fit(text: Segments) -> tuple[Keys, Entropies]:
+    """The entropy after each context as a step function, with Witten-Bell interpolation."""
+    # The shortest context backs off to a uniform distribution.
     below = np.arange(256, dtype=np.uint64)
-    chances, entropies = np.full(256, 1 / 256), np.full(256, np.log(256))
+    probabilities, entropies = np.full(256, 1 / 256), np.full(256, np.log(256))
     edges, steps = np.zeros(1, np.uint64), np.zeros(1, np.float32)
     for length, (grams, counts) in enumerate(_grams(text)):
         known, first, owner = np.unique(grams & ~_NEXT, return_index=True, return_inverse=True)
         parent = below.searchsorted(_shortened(grams, max(length - 1, 0)))
-        lower, kinds = chances[parent], np.bincount(owner)
+        lower, kinds = probabilities[parent], np.bincount(owner)
         total = np.bincount(owner, counts) + kinds
-        spare = kinds / total
-        chances = counts / total[owner] + spare[owner] * lower
-        # The bytes that were never seen here keep the shorter context's chances, times `spare`.
+        backoff = kinds / total
+        probabilities = counts / total[owner] + backoff[owner] * lower
+        # A byte never seen in this context gets the shorter context's probability times `backoff`.
         unseen = entropies[parent[first]] + np.bincount(owner, lower * np.log(lower))
-        unseen -= np.log(spare) * (1 - np.bincount(owner, lower))
-        entropy = spare * unseen - np.bincount(owner, chances * np.log(chances))
+        unseen -= np.log(backoff) * (1 - np.bincount(owner, lower))
+        entropy = backoff * unseen - np.bincount(owner, probabilities * np.log(probabilities))
         edges, steps = _overlaid(edges, steps, known, entropy, length)
         below, entropies = grams, entropy[owner]
     return edges, steps
 
 
-def split(text: Weighted, seed: int) -> tuple[list[Segment], list[Segment]]:
-    """Whole documents are held out, in every language alike."""
+def split(text: Segments, seed: int) -> tuple[list[Segment], list[Segment]]:
+    """Hold out a fifth of the documents, the same ones in every language."""
     documents = sorted({segment.document for segment in text})
     places = np.random.default_rng(seed).permutation(len(documents))
     out = set(compress(documents, places < max(1, round(_HELD_OUT * len(documents)))))
@@ -82,8 +81,8 @@ def split(text: Weighted, seed: int) -> tuple[list[Segment], list[Segment]]:
     return fitted, held
 
 
-def _grams(text: Weighted) -> list[tuple[Keys, Counts]]:
-    """Sorted and counted, for each length of context from 0 up."""
+def _grams(text: Segments) -> list[tuple[Keys, Counts]]:
+    """The sorted n-grams and their counts, for each context length from 0 up."""
     parts = []
     with progress.track("Segments counted", len(text)) as advance:
         for texts, times in _batches(text):
@@ -94,14 +93,14 @@ def _grams(text: Weighted) -> list[tuple[Keys, Counts]]:
     for length in range(CONTEXT_BYTES, -1, -1):
         grams, counts = _summed(_shortened(grams, length), counts)
         owner = np.append(0, np.cumsum(np.diff(grams >> 8) > 0))
-        kept = np.bincount(owner, counts)[owner] >= (LEAST_SEEN if length else 0)
+        kept = np.bincount(owner, counts)[owner] >= (_MIN_COUNT if length else 0)
         if kept.any():
             parts.append((grams[kept], counts[kept]))
     return parts[::-1]
 
 
-def _batches(text: Weighted) -> Iterator[tuple[Texts, Counts]]:
-    """With how many times each byte counts."""
+def _batches(text: Segments) -> Iterator[tuple[Texts, Counts]]:
+    """Batches of text, each with the weight of every byte."""
     texts, times = Texts.of(s.text for s in text), np.array([s.times for s in text], np.float64)
     for rows, batch in texts.batches(_BATCH_BYTES):
         yield batch, times[rows].repeat(batch.sizes)
@@ -115,7 +114,7 @@ def _summed(keys: NDArray[Any], counts: Counts) -> tuple[NDArray[Any], Counts]:
 
 
 def _shortened(grams: Keys, length: int) -> Keys:
-    """With only the latest `length` bytes of each context."""
+    """Keep only the last `length` bytes of each context."""
     return grams & np.uint64(2**64 - 2 ** (64 - 8 * length) + 0xFF)
 
 

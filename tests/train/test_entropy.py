@@ -13,8 +13,8 @@ from tokfair.backends import entropy
 from tokfair.core.config import CorpusSpec
 from tokfair.core.texts import Texts
 from tokfair.corpora import load_corpus
-from tokfair.vocabulary import entropy_training
-from tokfair.vocabulary.training_text import Segment
+from tokfair.features.train import entropy as entropy_training
+from tokfair.features.train.sampling import Segment
 
 FIRST = np.array([0])
 

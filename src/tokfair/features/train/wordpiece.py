@@ -12,64 +12,66 @@ import regex
 from tokfair.backends.tokenizers_api import new_spec
 from tokfair.core import progress
 from tokfair.core.errors import InputError
+from tokfair.features.train.sampling import Segments
 from tokfair.vocabulary.pairs import Pairs
-from tokfair.vocabulary.training_text import Weighted, stamp
+from tokfair.vocabulary.training_text import stamp
 
-_UNKNOWN, _ONWARD = "[UNK]", "##"
+_UNKNOWN, _CONTINUATION = "[UNK]", "##"
 _LONGEST_WORD = 100
-_FLOOR_STEP = 1.1  # the floor is sought to within this ratio
-# Punctuation and Han characters stand alone, as in BERT; and digits, as in our other models.
+_PRECISION = 1.1  # the search for the minimum count stops within this ratio
+# Each punctuation mark and Han character is a word, as in BERT, and so is each digit.
 _WORD = rf"[^\s\p{{P}}\p{{S}}\p{{N}}\p{{Han}}]{{1,{_LONGEST_WORD}}}|\S"
 
 
-def train(text: Weighted, size: int, min_count: int | None) -> tuple[bytes, int]:
-    """A tokenizer.json, and the floor on count(ab): by default the highest that fills `size`.
+def train(text: Segments, size: int, min_count: int | None) -> tuple[bytes, int]:
+    """Return a tokenizer.json and the minimum count that a merged pair needed.
 
-    The score favours rare pairs, so a lower floor spends the entries on rare words.
+    The score favours rare pairs, so a low minimum spends the vocabulary on rare words. The default
+    is therefore the highest minimum at which the text still fills `size`.
     """
     words = _words(text)
     if size < (least := 1 + len(_alphabet(words))):
         raise InputError(f"This text's characters need a --size of {least} or more.")
     entries: list[str] = []
-    floor = min_count or 1
+    threshold = min_count or 1
     too_high = min_count or 2 + sum(len(w) * n for w, n in words.items()) // (size - least + 1)
-    while too_high > max(floor + 1, floor * _FLOOR_STEP):
-        middle = max(floor + 1, math.isqrt(floor * too_high))
+    while too_high > max(threshold + 1, threshold * _PRECISION):
+        middle = max(threshold + 1, math.isqrt(threshold * too_high))
         if len(tried := _entries(words, size, middle)) == size:
-            entries, floor = tried, middle
+            entries, threshold = tried, middle
         else:
             too_high = middle
-    entries = entries or _entries(words, size, floor)
+    entries = entries or _entries(words, size, threshold)
     if len(entries) < size:
         raise InputError(
             f"This text fills at most {len(entries)} entries, not {size}. "
-            f"Lower --size{' or --min-count' * (floor > 1)}, or add text."
+            f"Lower --size{' or --min-count' * (threshold > 1)}, or add text."
         )
     model = {
         "trained_on": stamp(segment.text for segment in text),
         "type": "WordPiece",
         "unk_token": _UNKNOWN,
-        "continuing_subword_prefix": _ONWARD,
+        "continuing_subword_prefix": _CONTINUATION,
         "max_input_chars_per_word": _LONGEST_WORD,
         "vocab": {entry: index for index, entry in enumerate(entries)},
     }
     split = {"type": "Split", "pattern": {"Regex": _WORD}, "behavior": "Removed", "invert": True}
-    decoder = {"type": "WordPiece", "prefix": _ONWARD, "cleanup": True}
+    decoder = {"type": "WordPiece", "prefix": _CONTINUATION, "cleanup": True}
     spec = new_spec(model, pre_tokenizer=split, decoder=decoder)
-    return json.dumps(spec, ensure_ascii=False, indent=1).encode(), floor
+    return json.dumps(spec, ensure_ascii=False, indent=1).encode(), threshold
 
 
 def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
-    """New entries, best first, from pairs that occur `min_count` times. The older wins a tie."""
+    """New entries, best first, from pairs that occur `min_count` times. Older pairs win ties."""
     entries = _alphabet(words)
     ids = {entry: index for index, entry in enumerate(entries)}
-    symbols = array("i", (ids[_ONWARD * (i > 0) + c] for w in words for i, c in enumerate(w)))
+    symbols = array("i", (ids[_CONTINUATION * (i > 0) + c] for w in words for i, c in enumerate(w)))
     lengths, times = [len(word) for word in words], [*words.values()]
     pairs = Pairs(symbols, lengths, times)
-    most = len(entries) + len(symbols)  # each merge takes a symbol away
+    most = len(entries) + len(symbols)  # each merge removes a symbol
     totals = np.bincount(symbols, np.repeat(times, lengths), most)
 
-    # A pair never gains occurrences, so only one that starts at the floor gets a slot and a score.
+    # A pair never gains occurrences, so only those that start at `min_count` or more get a slot.
     numbers, scores, used = np.zeros(3 * most, np.int32), np.zeros(3 * most), 0
     slots_of: defaultdict[int, array[int]] = defaultdict(lambda: array("i"))
     seen, changed = 0, list(range(len(entries)))
@@ -89,21 +91,22 @@ def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
         totals[len(entries)] = joined = pairs.merge(int(numbers[best]), len(entries))
         np.subtract.at(totals, [left, right], joined)
         changed = [left, right, len(entries)]
-        entries.append(entries[left] + entries[right].removeprefix(_ONWARD))
+        entries.append(entries[left] + entries[right].removeprefix(_CONTINUATION))
         yield entries[-1]
 
 
-def _entries(words: Mapping[str, int], size: int, floor: int) -> list[str]:
+def _entries(words: Mapping[str, int], size: int, min_count: int) -> list[str]:
     entries = dict.fromkeys([_UNKNOWN, *_alphabet(words)])
-    learnt = merges(words, floor)
-    with progress.track(f"Entries learnt at a floor of {floor:,}", size - len(entries)) as advance:
-        while len(entries) < size and (entry := next(learnt, None)):
-            advance(entry not in entries)  # two merges can spell the same
+    candidates = merges(words, min_count)
+    title = f"Entries found with a minimum count of {min_count:,}"
+    with progress.track(title, size - len(entries)) as advance:
+        while len(entries) < size and (entry := next(candidates, None)):
+            advance(entry not in entries)  # two merges can give the same entry
             entries[entry] = None
     return list(entries)
 
 
-def _words(text: Weighted) -> dict[str, int]:
+def _words(text: Segments) -> dict[str, int]:
     words: Counter[str] = Counter()
     pattern = regex.compile(_WORD)
     with progress.track("Segments counted", len(text)) as advance:
@@ -115,7 +118,7 @@ def _words(text: Weighted) -> dict[str, int]:
 
 
 def _alphabet(words: Mapping[str, int]) -> list[str]:
-    """Each character, and its form inside a word if it can stand there."""
+    """Each character, and its form inside a word if it can occur there."""
     characters = sorted({character for word in words for character in word})
     pattern = regex.compile(_WORD)
-    return [*characters, *(_ONWARD + c for c in characters if pattern.fullmatch(c * 2))]
+    return [*characters, *(_CONTINUATION + c for c in characters if pattern.fullmatch(c * 2))]

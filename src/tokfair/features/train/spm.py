@@ -1,4 +1,4 @@
-"""Train a SentencePiece model, BPE or Unigram, that loses no text."""
+"""Train a lossless SentencePiece model, either BPE or Unigram."""
 
 import io
 import re
@@ -9,14 +9,15 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from tokfair.core import progress
 from tokfair.core.errors import InputError
-from tokfair.vocabulary.training_text import Weighted, stamp
+from tokfair.features.train.sampling import Segments
+from tokfair.vocabulary.training_text import stamp
 
 # The trainer reads a tab as a separator, skips long lines and aborts on a very long word.
 _LINE = re.compile(r"[^\t\r\n]{1,4000}")
 _SETTINGS = {
     "input_format": "tsv",  # a line, a tab, and how many times it counts
     "max_sentence_length": 1 << 15,
-    # Nothing is lost or rewritten, and digits stand alone, as in Llama 2.
+    # Nothing is lost or rewritten, and each digit is a token, as in Llama 2.
     "byte_fallback": True,
     "normalization_rule_name": "identity",
     "remove_extra_whitespaces": False,
@@ -27,7 +28,7 @@ _SETTINGS = {
 }
 
 
-def train(text: Weighted, size: int, algorithm: str, seed: int) -> bytes:
+def train(text: Segments, size: int, algorithm: str, seed: int) -> bytes:
     lines = [f"{line}\t{each.times}" for each in text for line in _LINE.findall(each.text)]
     model, errors = io.BytesIO(), []
 
@@ -40,7 +41,7 @@ def train(text: Weighted, size: int, algorithm: str, seed: int) -> bytes:
                 model_type=algorithm,
                 **_SETTINGS,
             )
-        except Exception as error:  # noqa: BLE001  (its kind differs by version)
+        except Exception as error:  # noqa: BLE001  (its type depends on the version)
             errors.append(error)
 
     sentencepiece.set_random_generator_seed(seed % 2**31)
@@ -52,13 +53,13 @@ def train(text: Weighted, size: int, algorithm: str, seed: int) -> bytes:
             worker.join(1)
             advance(1)
     if errors:
-        raise InputError(_reworded(str(errors[0]), size))
+        raise InputError(_explain(str(errors[0]), size))
     stamped = ModelProto.FromString(model.getvalue())
     stamped.trainer_spec.input.append(stamp(each.text for each in text))
     return bytes(stamped.SerializeToString())
 
 
-def _reworded(message: str, size: int) -> str:
+def _explain(message: str, size: int) -> str:
     if most := re.search(r"value <= (\d+)", message):
         return f"This text fills at most {most[1]} entries, not {size}. Lower --size, or add text."
     if least := re.search(r"required_chars\. \d+ vs (\d+)", message):
