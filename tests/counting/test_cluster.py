@@ -15,7 +15,7 @@ from tokfair.backends import locate
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.counting import grid
-from tokfair.counting.parcel import Parcel
+from tokfair.counting.cluster_worker import PackedTokenizer
 
 LANGUAGES = ["de", "hi", "my"]
 
@@ -169,7 +169,7 @@ def test_of_a_gguf_file_only_the_head_is_sent(tmp_path):
     head = struct.pack("<4sIQQQ21sIIQQ1s", b"GGUF", 3, 0, 1, len(key), key, 9, 8, 1, 1, b"a")
     (model := tmp_path / "model.gguf").write_bytes(head + bytes(100_000))
     source = locate(TokenizerSpec(source=str(model)))
-    parcel = Parcel.of(source)
+    parcel = PackedTokenizer.of(source)
     assert parcel.contents == {"model.gguf": head}
     with parcel.unpacked() as copy:
         assert locate(TokenizerSpec(source=str(copy.files[0]))).hashes == source.hashes

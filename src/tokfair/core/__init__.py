@@ -1,1 +1,1 @@
-"""What every layer needs: errors, languages, settings, text and files."""
+"""What every layer needs: errors, notes, options, config, languages, text and files."""

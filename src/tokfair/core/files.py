@@ -42,7 +42,7 @@ def cache_entries(part: str) -> list[Path]:
 
 @contextmanager
 def writing_to_cache() -> Iterator[None]:
-    """For what a run cannot do without: a full or read-only disk is named as the cause."""
+    """Name a full or read-only disk as the cause when a needed file cannot be cached."""
     try:
         yield
     except OSError as error:

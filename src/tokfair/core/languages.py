@@ -76,7 +76,7 @@ def names(codes: Iterable[str]) -> dict[str, str]:
 
 
 def distinct_keys(codes: Iterable[str]) -> dict[str, str]:
-    """For each label, the least that tells it from the others: `deu`, but `zho/Hans//`."""
+    """For each label, its shortest distinct key: `deu`, but `zho/Hans//`."""
     tags = {code: parse(code) or Tag(code) for code in codes}
     of_language, of_tag = Counter(tag.language for tag in tags.values()), Counter(tags.values())
 
@@ -112,7 +112,7 @@ def find(query: str, codes: Iterable[str]) -> str:
 
 
 def choices(queries: Iterable[str], codes: Iterable[str]) -> list[str]:
-    """A note for each query that `find` answers with one of several, or with a near thing."""
+    """A note for each query for which `find` chose among varieties, or took a close match."""
     codes, notes = list(codes), []
     titles = names(codes)
     for query in dict.fromkeys(queries):
@@ -126,13 +126,13 @@ def choices(queries: Iterable[str], codes: Iterable[str]) -> list[str]:
             titles[code].casefold(),
         ):
             continue
-        rivals = [
+        alternatives = [
             c
             for c in _candidates(wanted, codes)
             if (parse(c) or tag).script != tag.script or (c != code and _is_default(tag))
         ]
         is_regional = wanted.region not in (None, _region(tag)) and wanted.language != "zho"
-        if rivals or is_regional:
+        if alternatives or is_regional:
             notes.append(f"{query!r} was taken as {titles[code]}, {code}.")
     return notes
 
@@ -170,7 +170,7 @@ def _matching(query: str, codes: Sequence[str]) -> list[str]:
 
 
 def _is_default(tag: Tag) -> bool:
-    """Among equals. Apps are written in American English, which the default reference must find."""
+    """Whether to prefer this variety. The default reference must find an app's en-US."""
     return tag.variant in _PLAIN_GLOTTOCODES or tag == Tag("eng", region="US")
 
 
@@ -181,12 +181,12 @@ def _candidates(wanted: Tag, codes: Sequence[str]) -> dict[str, Tag]:
     return (
         {code: tag for code, tag in fitting.items() if tag.language == wanted.language}
         or {code: tag for code, tag in fitting.items() if spoken_code(tag.language) == spoken}
-        or {code: tag for code, tag in fitting.items() if _stands_for(tag.language, spoken)}
+        or {code: tag for code, tag in fitting.items() if _represents(tag.language, spoken)}
     )
 
 
-def _stands_for(member: str, macrolanguage: str) -> bool:
-    """Ayacucho Quechua will do for Quechua; Indonesian is no Malay, nor Cantonese Chinese."""
+def _represents(member: str, macrolanguage: str) -> bool:
+    """Ayacucho Quechua represents Quechua, but Indonesian is not taken for Malay."""
     if MACROLANGUAGES.get(short_code(member)) != macrolanguage or macrolanguage in ("ar", "zh"):
         return False
     return macrolanguage == "no" or member not in SHORT_CODES

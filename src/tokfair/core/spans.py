@@ -1,4 +1,4 @@
-"""A segment cut at its token boundaries, for showing to a person."""
+"""A segment split at its token boundaries, for showing to a person."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -46,13 +46,13 @@ class Tag:
 
 @cache
 def parse(label: str) -> Tag | None:
-    """Read `pt-BR`, `zh_Hant`, `eng`, `sr@latin` or `German`. None if it is no language."""
+    """Read `pt-BR`, `zh_Hant`, `eng`, `sr@latin` or `German`. None if it is not a language."""
     return parse_code(label.strip()) or _parse_name(label.strip())
 
 
 @cache
 def is_common(label: str) -> bool:
-    """Whether a label is surely a language, and no word like `key` that happens to be a code."""
+    """Whether a label is certainly a language, and not a word like `key` that is also a code."""
     from language_data.population_data import LANGUAGE_SPEAKING_POPULATION
 
     tag = parse(label)
@@ -67,7 +67,7 @@ def is_english(label: str) -> bool:
 
 
 def same_language(label: str, other: str) -> bool:
-    """Whatever their scripts and regions."""
+    """Whether two labels name one language, ignoring script and region."""
     first, second = parse(label), parse(other)
     return first.language == second.language if first and second else label == other
 

@@ -1,1 +1,1 @@
-"""Corpus times tokenizers gives counts."""
+"""Count tokens. A cell is one tokenizer on one language; cells run in parallel and are cached."""

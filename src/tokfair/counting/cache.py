@@ -1,4 +1,4 @@
-"""Counted cells on disk, a file each, so that runs can share them and resume."""
+"""Counted cells on disk, one file each, so that runs can share them and resume."""
 
 import contextlib
 import hashlib
@@ -40,7 +40,7 @@ def key_of(*parts: object) -> str:
 
 
 def cell_key(task: Task) -> str | None:
-    """None if it may not be kept. Counting options act on the text, so its digest covers them."""
+    """None if it must not be cached. The text's digest also covers the counting options."""
     source, texts = task.source, task.texts
     # A live object's special tokens can change roles under the same fingerprint.
     if not source.cacheable or (texts is None and source.live is not None):
@@ -51,7 +51,7 @@ def cell_key(task: Task) -> str | None:
 
 @dataclass
 class Cache:
-    """Never fatal: a damaged entry is a miss, and a disk that refuses is reported once."""
+    """It never stops a run: a damaged entry is a miss, and a full disk is reported once."""
 
     enabled: bool = True
     limit: int = field(default_factory=size_limit)

@@ -11,7 +11,7 @@ from tokfair.core.counts import Cell
 from tokfair.core.errors import describe
 from tokfair.core.texts import Texts
 from tokfair.counting.encoder import Encoder, EngineError, encoder_for
-from tokfair.counting.tally import Tally
+from tokfair.counting.tally import CellBuilder
 
 WORKER_DIED = "Its worker died: it crashed, was killed or ran out of memory."
 
@@ -22,9 +22,9 @@ _MAX_EXAMPLE_BYTES = 2000
 @dataclass(frozen=True, eq=False)
 class Task:
     source: Source
-    texts: Texts | None  # None: give the tokenizer's identity instead
-    engines: tuple[str, ...] = ()  # that may stand in for the reference library
-    example: int = 0  # the segment to keep cut into tokens
+    texts: Texts | None  # None asks for the tokenizer's identity, and not for counts
+    engines: tuple[str, ...] = ()  # the faster engines that may replace the reference library
+    example: int = 0  # the segment whose tokens are kept for the report
 
     @property
     def bytes(self) -> int:
@@ -38,7 +38,7 @@ class Counted:
     vocabulary: int | None = None
     notes: tuple[str, ...] = ()
     example: Sequence[Sequence[Any]] = ()  # its spans, as [text, tokens, unknown]
-    faults: Mapping[str, int] = field(default_factory=dict)  # of round trips: see round_trip.py
+    faults: Mapping[str, int] = field(default_factory=dict)  # of round trips: see tally.py
     engine_failed: bool = False  # so the reference counted this cell
     identity: Mapping[str, Any] | None = None  # of the tokenizer: see backends/identity
 
@@ -47,6 +47,7 @@ class Counted:
 class Failure:
     reason: str
     final: bool = False  # the tokenizer's other cells would fail the same way
+    unavailable: bool = False  # its files could not be downloaded
 
 
 Key = tuple[str, str]  # tokenizer and language
@@ -80,13 +81,13 @@ def _identify(tokenizer: Tokenizer, source: Source) -> Counted:
 
 def _count(encoder: Encoder, texts: Texts, example: int) -> Counted:
     tokenizer = encoder.tokenizer
-    tally = Tally(tokenizer, len(texts))
+    builder = CellBuilder(tokenizer, len(texts))
     for rows, batch in texts.batches(_BATCH_BYTES):
         encoded = encoder.encode(batch)
-        tally.add(rows, batch, encoded, encoder.floor(batch, encoded))
-    cell = tally.cell()
+        builder.add(rows, batch, encoded, encoder.floor(batch, encoded))
+    cell = builder.cell()
     spans = () if cell.lost is None else _spans(tokenizer, texts[example])
-    return Counted(cell, encoder.name, tokenizer.size, tokenizer.notes, spans, tally.faults)
+    return Counted(cell, encoder.name, tokenizer.size, tokenizer.notes, spans, builder.faults)
 
 
 def _spans(tokenizer: Tokenizer, text: str) -> Sequence[Sequence[Any]]:

@@ -1,4 +1,4 @@
-"""Run cells on a Dask cluster, which places them, and repeats those of a worker that dies."""
+"""Run cells on a Dask cluster, which schedules them and retries those of a dead worker."""
 
 import pickle
 import uuid
@@ -12,7 +12,7 @@ from tokfair.core import progress
 from tokfair.core.errors import TokfairError, UnavailableError, describe
 from tokfair.counting import cluster_worker
 from tokfair.counting.cell import WORKER_DIED, Failure, Key, Outcome, Task
-from tokfair.counting.parcel import Parcel
+from tokfair.counting.cluster_worker import PackedTokenizer
 
 _SHARE_BYTES = (2_000_000, 250_000_000)  # of text, for which a worker loads a tokenizer
 _MIN_AHEAD = 64  # shares; the scheduler holds the tokenizers of those that are submitted
@@ -80,7 +80,7 @@ def _connected(address: str, wanted: Mapping[str, str]) -> Iterator[Any]:
 def _submitted(
     client: Any, tasks: Mapping[Key, Task], wanted: Mapping[str, str], threads: int
 ) -> Iterator[tuple[Any, list[Key]]]:
-    """Each share's future and cells, submitted as they are asked for."""
+    """Submit one share of the cells at a time, and yield its future and its keys."""
 
     def submit(name: str, function: Any, *arguments: Any) -> Any:
         return client.submit(function, *arguments, key=f"tokfair_{name}-{uuid.uuid4().hex}")
@@ -94,13 +94,13 @@ def _submitted(
     limit = min(max(even, _SHARE_BYTES[0]), _SHARE_BYTES[1])
     for _, group in groupby(tasks, key=lambda key: key[0]):
         keys = list(group)
-        tokenizer = send("tokenizer", Parcel.of(tasks[keys[0]].source))
+        tokenizer = send("tokenizer", PackedTokenizer.of(tasks[keys[0]].source))
         for share in _shares(keys, tasks, limit):
             own = [tasks[key] for key in share]
             texts |= {t.texts: send("text", t.texts) for t in own if t.texts not in texts}
-            order = cluster_worker.Order(wanted, [(t.engines, t.example) for t in own])
+            assignment = cluster_worker.Assignment(wanted, [(t.engines, t.example) for t in own])
             inputs = (texts[task.texts] for task in own)
-            yield submit("count", cluster_worker.count, order, tokenizer, *inputs), share
+            yield submit("count", cluster_worker.count, assignment, tokenizer, *inputs), share
 
 
 def _shares(keys: list[Key], tasks: Mapping[Key, Task], limit: int) -> Iterator[list[Key]]:

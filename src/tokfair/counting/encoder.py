@@ -29,14 +29,14 @@ class Encoder:
 
     @property
     def name(self) -> str:
-        """Of the library that does the counting."""
+        """The name of the library that does the counting."""
         return self._engine[0] if self._engine else self.source.library
 
     def encode(self, batch: Texts) -> Encoded:
         if self._engine is None:
             return self.tokenizer.encode(batch)
         name, engine = self._engine
-        with _blamed_on(name):
+        with _as_engine_error(name):
             encoded = engine.encode(batch)
         step = max(1, len(batch) // _CHECKED_PER_BATCH)
         expected = self.tokenizer.encode(batch[::step])
@@ -48,7 +48,7 @@ class Encoder:
         return encoded
 
     def floor(self, batch: Texts, encoded: Encoded) -> Ids | None:
-        """Found once for all the tokenizers that cut text the same way."""
+        """The pre-tokenizer's pieces, counted once for all tokenizers that split alike."""
         if self.tokenizer.floor_key is None:
             return self.tokenizer.floor(batch, encoded)
         floors, key = _worker.floors, (self.tokenizer.floor_key, batch.digest)
@@ -64,20 +64,20 @@ class Encoder:
     @cached_property
     def _engine(self) -> tuple[str, Engine] | None:
         for name in self.engines:
-            with _blamed_on(name):
+            with _as_engine_error(name):
                 if engine := engines.start(name, self.source, self.tokenizer):
                     return name, engine
         return None
 
 
-class _Worker(threading.local):
+class _WorkerState(threading.local):
     def __init__(self) -> None:
         self.encoder: Encoder | None = None
         self.floors: dict[tuple[str, str], Ids | None] = {}
         self.floors_held = 0
 
 
-_worker = _Worker()
+_worker = _WorkerState()
 
 
 def encoder_for(source: Source, allowed: tuple[str, ...]) -> Encoder:
@@ -92,7 +92,7 @@ def encoder_for(source: Source, allowed: tuple[str, ...]) -> Encoder:
 
 
 def load(source: Source) -> Tokenizer:
-    """As `source.load`, but free if this thread has just counted with it."""
+    """Like `source.load`, but reuse the tokenizer if this thread has just counted with it."""
     kept = _worker.encoder
     if kept and source.live is None and kept.source.fingerprint == source.fingerprint:
         return kept.tokenizer
@@ -104,10 +104,10 @@ def forget() -> None:
 
 
 @contextmanager
-def _blamed_on(engine: str) -> Iterator[None]:
+def _as_engine_error(engine: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
         raise
-    except BaseException:  # noqa: BLE001  (whatever stops an engine, the reference decides)
+    except BaseException:  # noqa: BLE001  (the reference recounts after any failure)
         raise EngineError(engine) from None

@@ -1,4 +1,4 @@
-"""How to run."""
+"""Where and how cells are counted."""
 
 from collections.abc import Iterator
 from concurrent import futures
@@ -13,7 +13,7 @@ _in_processes = ContextVar("in_processes", default=False)
 
 @contextmanager
 def in_processes() -> Iterator[None]:
-    """For a program with a `__main__` guard. Others count in threads, which need none."""
+    """Count in processes, which needs a `__main__` guard. The default is threads."""
     token = _in_processes.set(True)
     try:
         yield
@@ -23,17 +23,15 @@ def in_processes() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Execution:
-    """None of it can change a number."""
+    """These settings affect speed and downloads, and never a count."""
 
     jobs: int | None = None
     executor: futures.Executor | None = None
     processes: bool = field(default_factory=_in_processes.get)
     cache: bool = True
     offline: bool = False
-    scheduler: str | None = None  # the address of a Dask cluster's
+    scheduler: str | None = None  # the address of a Dask scheduler
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1:
-            raise InputError(f"jobs must be at least 1, not {self.jobs}.")
         if self.scheduler and (self.jobs or self.executor):
             raise InputError("A scheduler has its own workers: give no `jobs` or `executor` too.")

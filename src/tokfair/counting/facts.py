@@ -1,4 +1,7 @@
-"""What is true of a corpus whatever counts it: found once, and cached by its text."""
+"""What a result records about the corpus itself: sizes, quality warnings and examples."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +11,13 @@ from tokfair.core.notes import Note
 from tokfair.corpora import characters, quality
 from tokfair.corpora.corpus import Corpus
 from tokfair.counting.cache import Cache, key_of
+from tokfair.counting.cell import Counted, Key, Outcome
+
+_SHORT_BYTES = (50, 100)
 
 
 def sizes(corpus: Corpus, cache: Cache) -> dict[str, dict[str, NDArray[np.int32]]]:
-    """By language, then by one of SIZES."""
+    """Each segment's sizes, by language and then by one of SIZES. They are cached."""
     key = key_of("sizes", _digests(corpus))
     if known := cache.get_arrays(key):
         arrays = known[1]
@@ -25,7 +31,7 @@ def sizes(corpus: Corpus, cache: Cache) -> dict[str, dict[str, NDArray[np.int32]
     }
 
 
-def flaws(corpus: Corpus, reference: str, cache: Cache) -> list[Note]:
+def quality_notes(corpus: Corpus, reference: str, cache: Cache) -> list[Note]:
     key = key_of("notes on quality", reference, _digests(corpus))
     found = cache.get(key)
     if found is None:
@@ -36,3 +42,24 @@ def flaws(corpus: Corpus, reference: str, cache: Cache) -> list[Note]:
 
 def _digests(corpus: Corpus) -> list[tuple[str, str]]:
     return [(code, texts.digest) for code, texts in corpus.texts.items()]
+
+
+def example_rows(corpus: Corpus, codes: Sequence[str]) -> dict[str, int]:
+    """For each language, the segment to quote: the first short one that most languages have."""
+    present = sum(texts.sizes > 0 for texts in corpus.texts.values())
+    sizes = min(corpus.texts.values(), key=lambda texts: len(texts.data) or np.inf).sizes
+    score = 2 * present + ((sizes >= _SHORT_BYTES[0]) & (sizes <= _SHORT_BYTES[1]))
+    return {code: int(np.argmax(score * (corpus.texts[code].sizes > 0))) for code in codes}
+
+
+def examples(
+    corpus: Corpus, rows: Mapping[str, int], outcomes: Mapping[Key, Outcome]
+) -> dict[str, Any]:
+    """Each language's example and its tokens, in the form of examples.json."""
+    quoted: dict[str, Any] = {
+        code: {"text": corpus.texts[code][row], "spans": {}} for code, row in rows.items()
+    }
+    for label, code in sorted(outcomes):
+        if isinstance(counted := outcomes[label, code], Counted) and counted.example:
+            quoted[code]["spans"][label] = counted.example
+    return quoted

@@ -12,7 +12,7 @@ from tokfair.counting.execution import Execution
 from tokfair.counting.remote import count_remotely
 from tokfair.counting.workers import run_cells
 
-WORTH_AN_ENGINE_BYTES = 5_000_000  # less is counted before a second engine has loaded
+WORTH_AN_ENGINE_BYTES = 5_000_000  # a smaller corpus is counted before an engine has loaded
 
 _IDENTITY = ""  # in place of a language
 
@@ -39,7 +39,7 @@ def count_grid(
         for code, texts in corpus.texts.items():
             tasks[label, code] = Task(source, texts, allowed, examples[code])
     outcomes |= _count(tasks, cache, execution)
-    outcomes |= _count(_distrusted(tasks, outcomes), cache, execution)
+    outcomes |= _count(_to_recount(tasks, outcomes), cache, execution)
     cache.trim()
     return dict(_with_identities(outcomes))
 
@@ -65,14 +65,14 @@ def _count(tasks: Mapping[Key, Task], cache: Cache, execution: Execution) -> dic
     return outcomes
 
 
-def _distrusted(tasks: Mapping[Key, Task], outcomes: Mapping[Key, Outcome]) -> dict[Key, Task]:
-    """An engine that failed its check on one language is not believed on the others."""
+def _to_recount(tasks: Mapping[Key, Task], outcomes: Mapping[Key, Outcome]) -> dict[Key, Task]:
+    """If an engine failed its check on one language, the reference recounts the others too."""
     counted = {key: each for key, each in outcomes.items() if isinstance(each, Counted)}
-    doubted = {label for (label, _), each in counted.items() if each.engine_failed}
+    suspect = {label for (label, _), each in counted.items() if each.engine_failed}
     return {
         key: replace(tasks[key], engines=())
         for key, each in counted.items()
-        if key[0] in doubted and each.engine in tasks[key].engines
+        if key[0] in suspect and each.engine in tasks[key].engines
     }
 
 

@@ -24,7 +24,7 @@ class Process(ProcessPoolExecutor):
             fcntl.fcntl(pipe.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
 
     def kill(self) -> None:
-        """At once: it may be deep in a cell, and even an idle one takes long to free its memory."""
+        """Do not wait: the worker may be busy, and even an idle one is slow to free its memory."""
         for process in (self._processes or {}).values():
             process.kill()
 

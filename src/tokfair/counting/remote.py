@@ -1,4 +1,4 @@
-"""Count through a service: a request per document, and none twice after an interruption."""
+"""Count through a service: one request per document, resuming after an interruption."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,21 +1,31 @@
-"""Turn one language's tokens, a batch at a time, into the statistics of its cell."""
+"""Turn one language's tokens into its cell's statistics: counts, loss and round trips."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokfair.backends.base import Encoded, Ids, Tokenizer
 from tokfair.core.counts import Cell
+from tokfair.core.display import counted
+from tokfair.core.notes import Note
 from tokfair.core.texts import Texts
-from tokfair.counting import round_trip
 from tokfair.counting.loss import lost_characters
 
 RENYI_ALPHA = 2.5
+_ROUND_TRIP_FAULTS = {
+    "fewer spaces": "spaces are dropped, which makes text look cheaper,",
+    "more spaces": "spaces are added",
+    "other text": "other characters come back",
+    "loss": "characters are lost",
+}
 
 
-class Tally:
+class CellBuilder:
     def __init__(self, tokenizer: Tokenizer, segments: int) -> None:
         self.faults: dict[str, int] = {}  # the first segment with each kind
         self._tokenizer = tokenizer
@@ -58,7 +68,7 @@ class Tally:
         return uses
 
     def _keeps_every_byte(self, batch: Texts, encoded: Encoded, uses: Ids | None) -> bool:
-        """Sizes alone show it, for a tokenizer that can only drop bytes."""
+        """A tokenizer that can only drop bytes has kept them all if the total sizes match."""
         if not self._tokenizer.verbatim or encoded.pieces is None or uses is None:
             return False
         irregular = self._tokenizer.irregular
@@ -76,7 +86,7 @@ class Tally:
         lost = lost_characters(texts, spelled.take(changed))
         self._set("round_trip", rows, intact)
         self._set("lost", rows[changed], lost)
-        for fault, row in round_trip.faults(texts, decoded.take(changed), lost).items():
+        for fault, row in _round_trip_faults(texts, decoded.take(changed), lost).items():
             self.faults.setdefault(fault, int(rows[changed[row]]))
 
 
@@ -86,3 +96,49 @@ def _renyi_efficiency(uses: NDArray[np.int64], size: int) -> float | None:
     shares = uses[uses > 0] / uses.sum()
     entropy = np.log((shares**RENYI_ALPHA).sum()) / (1 - RENYI_ALPHA)
     return round(float(abs(entropy) / np.log(size)), 9)  # the last bits vary by processor
+
+
+def _round_trip_faults(texts: Texts, decoded: Texts, lost: NDArray[np.int32]) -> dict[str, int]:
+    """Among segments that decode differently: the first with loss, and the first other fault.
+
+    Differences of letter case and normal form are not faults.
+    """
+    found = {"loss": int(np.argmax(lost > 0))} if lost.any() else {}
+    for row in np.flatnonzero(lost == 0).tolist():
+        given, returned = _words(texts.bytes_at(row)), _words(decoded.bytes_at(row))
+        if given == returned:
+            continue
+        if "".join(given) != "".join(returned):
+            return found | {"other text": row}
+        return found | {"fewer spaces" if len(returned) < len(given) else "more spaces": row}
+    return found
+
+
+def round_trip_warnings(by_cell: Mapping[tuple[str, str], Mapping[str, int]]) -> list[Note]:
+    """One warning for each tokenizer. `by_cell` has the faults by tokenizer and language."""
+    places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for (label, code), found in sorted(by_cell.items()):
+        for fault, row in found.items():
+            places[label][fault].append(f"{code}, segment {row + 1}")
+    return [
+        Note(
+            f"{label}: Decoding its tokens does not give back the text: "
+            + "; ".join(
+                _describe(fault, found[fault]) for fault in _ROUND_TRIP_FAULTS if fault in found
+            )
+            + ".",
+            "round_trip",
+            label,
+        )
+        for label, found in places.items()
+    ]
+
+
+def _describe(fault: str, places: list[str]) -> str:
+    languages = counted(len(places), "language")
+    return f"{_ROUND_TRIP_FAULTS[fault]} in {languages} (as in {places[0]})"
+
+
+def _words(text: bytes) -> list[str]:
+    folded = normalize("NFKD", text.decode(errors="replace")).casefold()
+    return normalize("NFKD", folded).split()

@@ -1,13 +1,12 @@
-"""Run cells on this machine's workers, or on the caller's executor, and outlast those that die."""
+"""Run cells on this machine's workers or the caller's executor. A worker may die."""
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent import futures
 from dataclasses import dataclass, field, replace
 
 from tokfair.core.errors import describe
-from tokfair.counting.backlog import Backlog
 from tokfair.counting.cell import WORKER_DIED, Failure, Key, Outcome, Task, count_cell
 from tokfair.counting.execution import Execution
 from tokfair.counting.processes import Process
@@ -16,6 +15,7 @@ _MAX_DEFAULT_JOBS = 8  # each worker holds a tokenizer, of up to half a gigabyte
 _WORTH_A_PROCESS_BYTES = 5_000_000  # of files and text together
 _MAX_DEATHS = 3  # of workers, before the rest of a tokenizer's cells are given up
 _SENT_AHEAD = 3  # cells, so that a worker never waits for its next
+_WORTH_SHARING_BYTES = 2_000_000  # of text, before a second worker loads the same tokenizer
 
 
 def run_cells(tasks: Mapping[Key, Task], execution: Execution) -> Iterator[tuple[Key, Outcome]]:
@@ -35,7 +35,7 @@ def run_cells(tasks: Mapping[Key, Task], execution: Execution) -> Iterator[tuple
 
 
 def _is_quick(tasks: Mapping[Key, Task]) -> bool:
-    """Done before a process has started. Other people's code always gets one, in case it dies."""
+    """Whether counting is quicker than starting a process. Third-party code always gets one."""
     sources = {task.source for task in tasks.values()}
     if any(source.backend in ("plugins", "transformers") for source in sources):
         return False
@@ -50,6 +50,45 @@ def _run_here(tasks: Mapping[Key, Task]) -> Iterator[tuple[Key, Outcome]]:
         if isinstance(outcome, Failure) and outcome.final:
             given_up[key[0]] = outcome
         yield key, outcome
+
+
+class Backlog:
+    """The waiting cells, handed out so that each tokenizer is loaded as few times as possible."""
+
+    def __init__(self, tasks: Mapping[Key, Task]) -> None:
+        self._tasks = tasks
+        self._waiting: dict[str, deque[Key]] = {}
+        # The slowest to load go first, so that it is a quick one that is shared at the end.
+        sizes = {label: task.source.file_bytes for (label, _), task in tasks.items()}
+        for key in sorted(tasks, key=lambda key: -sizes[key[0]]):
+            self._waiting.setdefault(key[0], deque()).append(key)
+
+    def take(self, loaded: str | None, begun: Collection[str | None]) -> Key | None:
+        """Prefer the `loaded` tokenizer, then one not yet `begun`, then one worth sharing."""
+        unfinished = [label for label, keys in self._waiting.items() if keys]
+        if loaded in unfinished:
+            return self._waiting[loaded].popleft()
+        if fresh := [label for label in unfinished if label not in begun]:
+            return self._waiting[fresh[0]].popleft()
+        best = max(unfinished, key=self._gain_of_sharing, default=None)
+        if best is None or self._gain_of_sharing(best) < _WORTH_SHARING_BYTES:
+            return None
+        return self._waiting[best].popleft()
+
+    def put_back(self, key: Key) -> None:
+        self._waiting[key[0]].appendleft(key)
+
+    def give_up(self, label: str) -> list[Key]:
+        keys, self._waiting[label] = self._waiting[label], deque()
+        return list(keys)
+
+    def _gain_of_sharing(self, label: str) -> int:
+        """The bytes of text left after a second worker has loaded the tokenizer.
+
+        Loading one byte of a tokenizer's file takes about as long as encoding two of text.
+        """
+        tasks = [self._tasks[key] for key in self._waiting[label]]
+        return sum(task.bytes for task in tasks) - 2 * tasks[0].source.file_bytes
 
 
 @dataclass(eq=False)
@@ -74,7 +113,7 @@ class _Worker:
         self.sent.append((key, future))
 
     def stop(self) -> list[Key]:
-        """Gives the cells that it had yet to do. The next that is sent starts it afresh."""
+        """Return the cells that it had not finished. Sending another starts it again."""
         for _, future in self.sent:
             future.cancel()
         if isinstance(self._own, Process):
@@ -100,8 +139,8 @@ def _run(tasks: Mapping[Key, Task], execution: Execution) -> Iterator[tuple[Key,
                 if isinstance(error := future.exception(), futures.BrokenExecutor):
                     deaths[key[0]] += 1
                     outcome: Outcome = Failure(WORKER_DIED, final=deaths[key[0]] >= _MAX_DEATHS)
-                    for innocent in reversed(oldest[future].stop()):
-                        backlog.put_back(innocent)
+                    for not_started in reversed(oldest[future].stop()):
+                        backlog.put_back(not_started)
                 else:
                     outcome = Failure(describe(error)) if error else future.result()
                 yield key, outcome

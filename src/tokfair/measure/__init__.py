@@ -1,1 +1,1 @@
-"""One run: a config gives a corpus and tokenizers, then counts, then a Result."""
+"""Resolve a command's inputs, and measure them: from a corpus and tokenizers to a Result."""

@@ -116,13 +116,14 @@ class Inputs:
         """The labels in `text` that `-l` asks for; all of them if it was not given."""
         return selection.choose_languages(text, self.config.languages, self.config.groups)
 
-    def sources(self) -> dict[str, Source | Failure]:
-        """Each tokenizer's files by label, downloaded if necessary."""
+    def sources(self, *, skip_unavailable: bool = True) -> dict[str, Source | Failure]:
+        """Each tokenizer's files by label. Only default tokenizers are ever skipped."""
         named = self.config.tokenizers or selection.default_tokenizers()
-        specs = selection.labelled(named, self.live)
-        stored = {label: spec for label, spec in specs.items() if label not in self.live}
-        found = {**runner.locate_all(stored, self.execution), **self.live}
-        return {label: found[label] for label in specs}
+        sources = runner.locate_all(selection.labelled(named, self.live), self.live, self.execution)
+        if skip_unavailable and not self.config.tokenizers:
+            for note in runner.drop_unavailable(sources):
+                progress.say(note)
+        return sources
 
     def examine(self, look: Callable[[str, Source], T]) -> PerTokenizer[T]:
         """Call `look` with each tokenizer's label and source."""

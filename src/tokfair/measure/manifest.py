@@ -21,11 +21,11 @@ _LIBRARIES = ("numpy", "pandas", "tiktoken", "tokenizers", "sentencepiece", "lan
 
 
 @dataclass(frozen=True)
-class Measured:
+class TokenizerCounts:
     """One tokenizer's part in a run."""
 
     given: str  # as the user named it
-    source: Source | None  # None if its files could not be had
+    source: Source | None  # None if its files could not be found or downloaded
     outcomes: Mapping[str, Outcome]
 
     @classmethod
@@ -35,7 +35,7 @@ class Measured:
         source: Source | Failure,
         codes: Iterable[str],
         outcomes: Mapping[Key, Outcome],
-    ) -> "Measured":
+    ) -> "TokenizerCounts":
         if isinstance(source, Failure):
             return cls(spec.source, None, dict.fromkeys(codes, source))
         return cls(spec.source, source, {code: outcomes[spec.label or "", code] for code in codes})
@@ -64,7 +64,7 @@ def describe_run(
     config: Config,
     corpus: Corpus,
     counts: Counts,
-    measured: Mapping[str, Measured],
+    measured: Mapping[str, TokenizerCounts],
     warnings: list[Note],
 ) -> dict[str, Any]:
     people = speakers(counts.languages)
@@ -104,7 +104,7 @@ def describe_run(
     }
 
 
-def _describe_tokenizer(measured: Measured) -> dict[str, Any]:
+def _describe_tokenizer(measured: TokenizerCounts) -> dict[str, Any]:
     source = measured.source
     counted = {code: each for code, each in measured.outcomes.items() if isinstance(each, Counted)}
     cells = counted.values()

@@ -7,17 +7,18 @@ from tokfair.backends import Source, locate
 from tokfair.core import languages
 from tokfair.core.config import Config, TokenizerSpec
 from tokfair.core.counts import Counts
-from tokfair.core.errors import describe, listed
+from tokfair.core.errors import UnavailableError, describe, listed
 from tokfair.core.languages import named
 from tokfair.core.notes import Note, as_notes
 from tokfair.corpora import characters
 from tokfair.corpora.corpus import Corpus
-from tokfair.counting import examples, facts, round_trip
+from tokfair.counting import facts
 from tokfair.counting.cache import Cache
 from tokfair.counting.cell import Counted, Failure
 from tokfair.counting.execution import Execution
 from tokfair.counting.grid import count_grid
-from tokfair.measure.manifest import Measured, describe_run
+from tokfair.counting.tally import round_trip_warnings
+from tokfair.measure.manifest import TokenizerCounts, describe_run
 from tokfair.measure.scoring import score
 from tokfair.measure.selection import default_tokenizers, labelled, resolved
 from tokfair.result import Result
@@ -25,40 +26,40 @@ from tokfair.vocabulary import training_text
 
 _FEW_DOCUMENTS = 20
 _MOST_NAMED = 6
+_MOST_DOWNLOADS = 12
 
 
 def measure(
-    config: Config,
-    execution: Execution,
-    corpus: Corpus,
-    live: Mapping[str, Source] | None = None,
+    config: Config, execution: Execution, corpus: Corpus, live: Mapping[str, Source] | None = None
 ) -> Result:
     """`live` holds tokenizer objects, which replace the config's entries of the same labels."""
-    live = live or {}
     specs = labelled(config.tokenizers or default_tokenizers(), live)
     asked = [config.reference, *config.languages] if len(corpus.texts) > 1 else []
-    config = resolved(config, corpus, specs)
-    chosen = corpus.select(config.languages)
-    counted = chosen.normalized(config.normalize)
-    rows = examples.choose(corpus, config.languages)
-    as_given = counted
-    if config.joined:
-        counted, rows = counted.joined(), dict.fromkeys(rows, 0)
+    uses_defaults = not config.tokenizers
+    config = resolved(config, corpus)
 
-    with ThreadPoolExecutor(1) as meanwhile:  # while the workers start and load
+    chosen = corpus.select(config.languages)
+    normalized = chosen.normalized(config.normalize)
+    counted = normalized.joined() if config.joined else normalized
+    rows = facts.example_rows(corpus, config.languages)
+    rows = dict.fromkeys(rows, 0) if config.joined else rows
+
+    with ThreadPoolExecutor(1) as background:  # runs while the workers start and load
         cache = Cache(enabled=execution.cache)
-        flaws = meanwhile.submit(facts.flaws, as_given, config.reference, cache)
-        sizes = meanwhile.submit(facts.sizes, counted, cache)
-        located = locate_all(
-            {label: s for label, s in specs.items() if label not in live}, execution
-        )
-        sources = {label: live.get(label) or located[label] for label in specs}
+        quality = background.submit(facts.quality_notes, normalized, config.reference, cache)
+        sizes = background.submit(facts.sizes, counted, cache)
+        sources = locate_all(specs, live or {}, execution)
+        skipped = drop_unavailable(sources) if uses_defaults else []
         found = {label: source for label, source in sources.items() if isinstance(source, Source)}
         outcomes = count_grid(
             counted, found, rows, execution, faster_engines=config.engine == "auto"
         )
-    columns = {label: Measured.of(specs[label], sources[label], rows, outcomes) for label in specs}
 
+    config = config.override(tokenizers=[specs[label] for label in sources])
+    columns = {
+        label: TokenizerCounts.of(specs[label], source, rows, outcomes)
+        for label, source in sources.items()
+    }
     counts = Counts(
         characters.describe_languages(corpus, config.languages),
         sizes.result(),
@@ -66,37 +67,47 @@ def measure(
         counted.documents,
         counted.domains,
     )
+    faults = {key: each.faults for key, each in outcomes.items() if isinstance(each, Counted)}
     warnings = [
+        *skipped,
         *as_notes("language_choice", languages.choices(asked, corpus.texts)),
-        *flaws.result(),
+        *quality.result(),
+        *training_text.warnings(found, chosen),
+        *_coverage_notes(config, counts),
+        *round_trip_warnings(faults),
     ]
-    warnings += [*training_text.warnings(found, chosen), *_coverage_notes(config, counts)]
-    warnings += round_trip.warnings(
-        {key: each.faults for key, each in outcomes.items() if isinstance(each, Counted)}
-    )
-    quoted = (corpus.quotable if config.examples is None else config.examples) and not config.joined
+    may_quote = corpus.quotable if config.examples is None else config.examples
     manifest = describe_run(config, chosen, counts, columns, warnings)
     return Result(
         manifest,
         **score(manifest, counts),
-        examples=examples.collect(counted, rows, outcomes) if quoted else {},
+        examples=facts.examples(counted, rows, outcomes) if may_quote and not config.joined else {},
         read_counts=lambda: counts,
     )
 
 
 def locate_all(
-    specs: Mapping[str, TokenizerSpec], execution: Execution
+    specs: Mapping[str, TokenizerSpec], live: Mapping[str, Source], execution: Execution
 ) -> dict[str, Source | Failure]:
-    """Side by side, so that a dead network costs one time-out and not one each."""
+    """Find or download the tokenizers in parallel, so that a dead network costs one time-out."""
 
-    def attempt(spec: TokenizerSpec) -> Source | Failure:
+    def attempt(label: str) -> Source | Failure:
         try:
-            return locate(spec, offline=execution.offline)
+            return live.get(label) or locate(specs[label], offline=execution.offline)
         except Exception as error:  # noqa: BLE001  (a plug-in may raise anything)
-            return Failure(describe(error))
+            return Failure(describe(error), unavailable=isinstance(error, UnavailableError))
 
-    with ThreadPoolExecutor(8) as pool:
-        return dict(zip(specs, pool.map(attempt, specs.values()), strict=True))
+    with ThreadPoolExecutor(_MOST_DOWNLOADS) as pool:
+        return dict(zip(specs, pool.map(attempt, specs), strict=True))
+
+
+def drop_unavailable(sources: dict[str, Source | Failure]) -> list[Note]:
+    """Remove the default tokenizers that could not be downloaded, and return a note on them."""
+    labels = [k for k, each in sources.items() if isinstance(each, Failure) and each.unavailable]
+    for label in labels:
+        del sources[label]
+    text = f"Skipped, because they could not be downloaded: {', '.join(labels)}."
+    return [Note(f"{text} `tokfair fetch` says why.", "skipped_tokenizer")] if labels else []
 
 
 def _coverage_notes(config: Config, counts: Counts) -> list[Note]:

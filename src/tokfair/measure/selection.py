@@ -59,8 +59,8 @@ def choose_languages(
     return _sets(corpus, groups or {}).find(list(queries) or corpus.texts)
 
 
-def resolved(config: Config, corpus: Corpus, specs: Mapping[str, TokenizerSpec]) -> Config:
-    """With the corpus's own labels, the reference first, and every tokenizer labelled."""
+def resolved(config: Config, corpus: Corpus) -> Config:
+    """The config with the corpus's own language labels, and the reference first."""
     reference = find_reference(corpus, config.reference)
     sets = replace(_sets(corpus, config.groups), lenient=bool(config.corpora))
     codes = list(dict.fromkeys([reference, *sets.find(config.languages or corpus.texts)]))
@@ -69,7 +69,6 @@ def resolved(config: Config, corpus: Corpus, specs: Mapping[str, TokenizerSpec])
         reference=reference,
         languages=codes,
         groups={name: sets.members(name) for name in config.groups},
-        tokenizers=[*specs.values()],
     )
 
 

@@ -26,14 +26,14 @@ class Bootstrap:
         return np.concatenate([weights @ by_document for weights in blocks])
 
     def ratios(self, numerators: Floats, denominators: Floats) -> Floats:
-        """A ratio of totals per draw and column; NaN where under two documents can be drawn."""
+        """A ratio of totals per draw and column; NaN where there are fewer than two documents."""
         above, below = np.hsplit(self.totals(np.hstack([numerators, denominators])), 2)
         usable = (below > 0) & (np.count_nonzero(denominators, axis=0) > 1)
         ratios: Floats = np.divide(above, below, out=np.full(above.shape, np.nan), where=usable)
         return ratios
 
     def choices(self, count: int) -> NDArray[np.int_]:
-        """A row per draw of `count` places among `count`, for resampling languages."""
+        """For resampling languages: one row of `count` random indices for each draw."""
         return np.random.RandomState(self.seed).randint(count, size=(self.resamples, count))
 
 

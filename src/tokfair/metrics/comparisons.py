@@ -16,7 +16,7 @@ from tokfair.metrics.significance import holm, p_value, stands
 def comparison_rows(
     profiles: Mapping[str, Profile], draws: Mapping[str, Floats], bootstrap: Bootstrap
 ) -> list[Row]:
-    """Every pair, on the same draws."""
+    """A row for every pair of tokenizers, compared on the same bootstrap draws."""
     rows = []
     for one, other in combinations(profiles, 2):
         both = profiles[one].counted & profiles[other].counted
@@ -33,15 +33,17 @@ def comparison_rows(
             | across_languages(profiles[one], profiles[other], bootstrap)
         )
     adjusted = holm(np.array([row["p"] for row in rows], np.float64))
-    for row, p_holm, is_real in zip(rows, adjusted, stands(adjusted), strict=True):
-        row["fairer"] = row["tokenizer" if row["gini_difference"] < 0 else "other"] * bool(is_real)
-        # The curve's far tail settles the verdict, but no draw has been there.
+    for row, p_holm, is_significant in zip(rows, adjusted, stands(adjusted), strict=True):
+        row["fairer"] = row["tokenizer" if row["gini_difference"] < 0 else "other"] * bool(
+            is_significant
+        )
+        # The verdict uses the normal curve, but report no p below what the draws can show.
         row["p"], row["p_holm"] = np.maximum([row["p"], p_holm], 1 / bootstrap.resamples)
     return rows
 
 
 def across_languages(one: Profile, other: Profile, bootstrap: Bootstrap) -> Row:
-    """The cost, and how far the difference in Gini moves when the languages are drawn again."""
+    """Compare the costs, and resample the languages for an interval of the Gini difference."""
     both = one.counted & other.counted
     ours, theirs = one.tokens[both], other.tokens[both]
     chosen = bootstrap.choices(len(ours))
@@ -56,7 +58,7 @@ def across_languages(one: Profile, other: Profile, bootstrap: Bootstrap) -> Row:
 
 
 def survives_languages(pair: Mapping[str, Any]) -> bool:
-    """Whether the difference in Gini keeps its sign over the choice of languages."""
+    """Whether the difference in Gini keeps its sign when the languages are resampled."""
     if pair["gini_difference"] < 0:
         return bool(pair["high_languages"] < 0)
     return bool(pair["low_languages"] > 0)

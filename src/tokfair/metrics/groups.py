@@ -21,7 +21,9 @@ def grouped(
 ) -> dict[str, list[str]]:
     """The largest group first. Only named groups may overlap, or leave a language out."""
     if by not in KINDS:
-        raise unknown_name("grouping", by, KINDS, f"Languages come by: {', '.join(KINDS)}.")
+        raise unknown_name(
+            "grouping", by, KINDS, f"Languages can be grouped by: {', '.join(KINDS)}."
+        )
     if by == "group" and not named:
         raise InputError(
             'No group is named. Name some in a config: [groups] nordic = ["sv", "da"].'

@@ -14,7 +14,7 @@ _NO_PLAIN_REGION = {"en", "pt", "ar"}  # `pt-BR` is a variety, though Brazil is 
 
 
 def keys(among: Sequence[Language]) -> dict[str, str]:
-    """By label, and distinct: labels that would share a key keep what tells them apart."""
+    """A distinct key for each label. Labels that would share a key keep their differences."""
     found = {each.code: _key(each, folded=True) for each in among}
     unfolded = {each.code: _key(each, folded=False) for each in among}
     for fallback in (unfolded, {code: code for code in found}):

@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class _Pair:
-    """A language beside the reference, whatever the tokenizer."""
+    """The segments that a language shares with the reference, and their sizes in both."""
 
     language: Language
     shared: NDArray[np.bool_]

@@ -29,15 +29,19 @@ class Profile:
 
     @classmethod
     def each(cls, premiums: "pd.DataFrame", reference: str) -> dict[str, Self]:
-        """By tokenizer. Thin languages count only where there is no other to go on."""
-        solid = (premiums["language"] != reference) & (premiums["segments"] > 0) & ~premiums["thin"]
+        """By tokenizer. Low-sample languages count only if there are no others."""
+        well_sampled = (
+            (premiums["language"] != reference) & (premiums["segments"] > 0) & ~premiums["thin"]
+        )
         return {
             str(label): cls(
                 cells["language"].to_numpy(),
                 cells["status"].to_numpy(),
                 (cells["language"] == reference).to_numpy(),
                 cells["thin"].to_numpy(),
-                ((cells["status"] == "ok") & ~(cells["thin"] & bool(solid.any()))).to_numpy(),
+                (
+                    (cells["status"] == "ok") & ~(cells["thin"] & bool(well_sampled.any()))
+                ).to_numpy(),
                 cells["premium"].to_numpy(np.float64),
                 cells["tokens"].to_numpy(np.float64, na_value=np.nan),
                 cells["speakers"].to_numpy(np.float64, na_value=0),
@@ -50,7 +54,7 @@ class Profile:
         return float(self.tokens[self.is_reference].item())
 
     def mean_tokens(self, among: Mask) -> float:
-        """What the corpus takes in an average language, a gap filled at its language's rate."""
+        """The corpus's tokens in an average language, as if no language had gaps."""
         if not among.any():
             return np.nan
         return round(float(self.premiums[among].mean()) * self.reference_tokens, 6)

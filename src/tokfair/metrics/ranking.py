@@ -9,7 +9,7 @@ from tokfair.metrics.bootstrap import Floats
 
 
 def gini(values: Floats) -> Any:
-    """Along the last axis. Rounded, so that values in proportion give the very same figure."""
+    """Along the last axis. Rounded, so that proportional values give exactly the same result."""
     n = values.shape[-1]
     spread = (np.sort(values) * (2 * np.arange(1, n + 1) - n - 1)).sum(axis=-1)
     return np.round(spread / (n * values.sum(axis=-1)), 12) + 0.0
@@ -29,7 +29,7 @@ def ranks(
 ) -> dict[str, int]:
     """One more than the number of tokenizers that cover more, or as much and are more even.
 
-    Baselines are yardsticks, and are ranked only where nothing else was measured.
+    Baselines such as `bytes` are ranked only if nothing else was measured.
     """
     measured = [label for label, covered in coverage.items() if covered]
     entrants = [label for label in measured if label not in baselines] or measured

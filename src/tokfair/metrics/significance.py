@@ -1,4 +1,4 @@
-"""Whether a difference is more than the draws' noise. It needs no pandas, so `rank` stays quick."""
+"""Whether a difference is significant. This imports no pandas, so that `rank` starts quickly."""
 
 import math
 
@@ -13,7 +13,7 @@ SIGNIFICANCE = 0.05
 def p_value(difference: float, drawn: Floats) -> float:
     """Two-sided, from the difference in each draw; NaN if nothing could be drawn.
 
-    By the normal curve: a thousand draws cannot show the small p that Holm's rule asks for.
+    It uses the normal curve, since 1,000 draws cannot show the small p that Holm's method needs.
     """
     if difference == 0:
         return 1.0
@@ -33,5 +33,5 @@ def holm(p: Floats) -> Floats:
 
 
 def stands(p_holm: Floats) -> NDArray[np.bool_]:
-    """With one document there is nothing to draw and no p, so any difference stands."""
+    """Which differences are significant. With one document there is no p, and all of them count."""
     return ~(p_holm >= SIGNIFICANCE)

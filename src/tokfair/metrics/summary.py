@@ -66,7 +66,7 @@ def _figures(profile: Profile, among: Mask) -> Row:
     if (others := among & ~profile.is_reference).any():
         premiums = profile.premiums[others]
         row |= {"median": np.median(premiums), "p90": np.quantile(premiums, 0.9)}
-    if (solid := others & ~profile.thin).any():  # a thin language is never called the worst
-        premiums, codes = profile.premiums[solid], profile.codes[solid]
+    if (well_sampled := others & ~profile.thin).any():  # low-sample ones are never the worst
+        premiums, codes = profile.premiums[well_sampled], profile.codes[well_sampled]
         row |= {"worst": premiums.max(), "worst_language": codes[premiums.argmax()]}
     return row

@@ -1,4 +1,4 @@
-"""What every command's function returns."""
+"""The base classes of what a command's function returns."""
 
 import io
 from abc import ABC, abstractmethod
@@ -57,6 +57,8 @@ class Answer(ABC):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Diagnosis(Answer):
+    """An answer that prints a heading, a body, and then its notes and signature."""
+
     heading: str  # what was examined
     signature: str
     warnings: Sequence[str] = field(default_factory=list)
@@ -64,7 +66,7 @@ class Diagnosis(Answer):
 
     @abstractmethod
     def _json(self) -> dict[str, Any]:
-        """The keys that are the command's own."""
+        """The JSON keys that only this command has."""
 
     @abstractmethod
     def _print_body(self) -> None: ...

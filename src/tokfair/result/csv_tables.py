@@ -1,4 +1,4 @@
-"""Tables as CSV in which text stays text: in a spreadsheet, and when read back."""
+"""CSV files whose text is neither run as a formula by a spreadsheet nor changed when read back."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Bring an older result to today's format. What it stored stays; what it lacks is derived."""
+"""Upgrade an older result to the current format. Stored values stay, and new ones are derived."""
 
 from dataclasses import replace
 

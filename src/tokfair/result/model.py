@@ -1,4 +1,4 @@
-"""What a run gives, and a folder holds."""
+"""The data of one run, as a result folder stores it."""
 
 from collections.abc import Callable, Mapping
 from copy import copy

@@ -1,5 +1,6 @@
-"""Read a result folder of any released format."""
+"""Read a result folder of any released format, and check that its files come from one run."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,15 +8,27 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tokfair.core.counts import Counts
+import numpy as np
+import pandas as pd
+
+from tokfair.core.counts import Cell, Counts
 from tokfair.core.errors import InputError, describe, listed
 from tokfair.core.files import StrPath, user_path
-from tokfair.result import csv_tables, integrity, parquet, schema
+from tokfair.metrics.ranking import gini
+from tokfair.result import csv_tables, parquet, schema
 from tokfair.result.migrations import upgraded
 from tokfair.result.model import Result
 
 _CONFIG_KEYS = "corpus reference normalize joined lossy_above seed resamples examples"
 _TOKENIZER_KEYS = "source catalog backend sha256 revision fingerprint engine vocabulary notes"
+READ_BACK = (
+    "premiums.csv",
+    "summary.csv",
+    "comparisons.csv",
+    "counts.parquet",
+    "segments.parquet",
+    "examples.json",
+)
 
 
 def is_result(folder: Path) -> bool:
@@ -39,7 +52,7 @@ def load(folder: StrPath) -> Result:
             raise ValueError(f"there is no format {manifest['format_version']!r}")
         has_hashes = manifest["format_version"] > 1
         if has_hashes:
-            _refuse_mixture(folder, integrity.unlike_their_hashes(path, stored["files"]))
+            _refuse_mixture(folder, _files_with_wrong_hashes(path, stored["files"]))
         tables = {
             name: csv_tables.read(path / f"{name}.csv", columns)
             for name, columns in schema.tables(manifest["format_version"]).items()
@@ -54,7 +67,7 @@ def load(folder: StrPath) -> Result:
         examples = _json(path / "examples.json")
         result = Result(manifest, **tables, examples=examples, read_counts=cache(read_counts))
         if not has_hashes:
-            _refuse_mixture(folder, integrity.unlike_the_rest(path, result))
+            _refuse_mixture(folder, _inconsistent_files(path, result))
     return upgraded(result)
 
 
@@ -78,7 +91,7 @@ def _reading(folder: StrPath) -> Iterator[None]:
 
 
 def _require_keys(manifest: Mapping[str, Any]) -> None:
-    """Those that every format has, so that no later step stumbles over a missing one."""
+    """Check for the keys that every format has, so that later code can rely on them."""
     parts = [
         ([manifest], "signature metric_version reference versions warnings"),
         ([manifest["config"]], _CONFIG_KEYS),
@@ -104,3 +117,59 @@ def _refuse_mixture(folder: StrPath, names: list[str]) -> None:
 
 def _json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def file_hashes(folder: Path) -> dict[str, str]:
+    def content(path: Path) -> bytes:
+        data = path.read_bytes()
+        # Git for Windows rewrites the line ends of a committed folder's text files.
+        return data if path.suffix == ".parquet" else data.replace(b"\r\n", b"\n")
+
+    return {name: hashlib.sha256(content(folder / name)).hexdigest() for name in READ_BACK}
+
+
+def _files_with_wrong_hashes(folder: Path, recorded: Mapping[str, str]) -> list[str]:
+    return [name for name, digest in file_hashes(folder).items() if digest != recorded[name]]
+
+
+def _inconsistent_files(folder: Path, result: Result) -> list[str]:
+    """Format 1 has no hashes, so its signatures and totals must agree."""
+    return sorted(
+        {*_files_with_other_signatures(folder, result), *_files_with_other_totals(result)}
+    )
+
+
+def _files_with_other_signatures(folder: Path, result: Result) -> Iterator[str]:
+    for name in (name for name in READ_BACK if name.endswith(".csv")):
+        if set(pd.read_csv(folder / name, usecols=["signature"])["signature"]) - {result.signature}:
+            yield name
+
+
+def _files_with_other_totals(result: Result) -> Iterator[str]:
+    manifest, table = result.manifest, result.premiums.set_index(["tokenizer", "language"])
+    cells = [(label, code) for label in manifest["tokenizers"] for code in manifest["languages"]]
+    if sorted(table.index) != sorted(cells):
+        yield "premiums.csv"
+        return
+    counts = result.arrays
+    for (label, code), total in zip(table.index, table["tokens"], strict=True):
+        cell, shared = counts.cells[label][code], counts.shared(code, result.reference)
+        if pd.notna(total) and not (isinstance(cell, Cell) and cell.tokens[shared].sum() == total):
+            yield from ("premiums.csv", "counts.parquet")
+    sizes = (table["bytes_per_token"] * table["tokens"]).dropna()
+    for (_, code), size in zip(sizes.index, sizes, strict=True):
+        if round(size) != counts.sizes[code]["bytes"][counts.shared(code, result.reference)].sum():
+            yield "segments.parquet"
+    premiums = table["premium"].unstack(0)
+    named = {*result.comparisons["tokenizer"], *result.comparisons["other"]}
+    if set(result.summary["tokenizer"]) != set(premiums) or named - set(premiums):
+        yield from ("summary.csv", "comparisons.csv")
+        return
+    for label, median in zip(result.summary["tokenizer"], result.summary["median"], strict=True):
+        others = premiums[label].drop(result.reference).dropna()
+        if len(others) and not np.isclose(others.median(), median):
+            yield "summary.csv"
+    for one, other, gap in result.comparisons[["tokenizer", "other", "gini_difference"]].to_numpy():
+        both = premiums[[one, other]].dropna().to_numpy().T
+        if not (both.size and np.isclose(np.subtract(*gini(both)), gap)):
+            yield "comparisons.csv"

@@ -96,7 +96,7 @@ def _segment_batches(counts: Counts) -> Iterator[pa.RecordBatch]:
 
 
 def _places(counts: Counts, codes: Collection[str]) -> tuple[NDArray[np.bool_], pa.Array, pa.Array]:
-    """Which segments are no gaps, a row per language; and the language and number of each."""
+    """A mask of the segments that have text, and the language and number of each of them."""
     filled = np.array([counts.sizes[code]["bytes"] > 0 for code in codes])
     languages, segments = (each.astype(np.int32) for each in np.nonzero(filled))
     return filled, pa.DictionaryArray.from_arrays(languages, list(codes)), pa.array(segments)

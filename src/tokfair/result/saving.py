@@ -10,7 +10,7 @@ from tokfair.core import progress
 from tokfair.core.errors import InputError
 from tokfair.core.files import user_path
 from tokfair.core.folders import OutputFolder
-from tokfair.result import csv_tables, integrity, parquet, schema
+from tokfair.result import csv_tables, opening, parquet, schema
 from tokfair.result.model import Result
 from tokfair.result.opening import is_result, load, refuse_if_newer
 
@@ -22,7 +22,7 @@ _RESULT_FOLDER = OutputFolder(
     # The list can be lost in a copy. An old report must still not outlive its numbers.
     unlisted="|".join(
         [
-            *map(re.escape, ["manifest.json", "report.html", *integrity.READ_BACK]),
+            *map(re.escape, ["manifest.json", "report.html", *opening.READ_BACK]),
             rf"plots/(heatmap|evenness|lorenz|vocabulary|{_SHARED_NAMES})\.(png|svg|pdf|tex)",
             rf"tables/(summary|comparisons|differences|measures|{_SHARED_NAMES})\.(md|tex)",
         ]
@@ -49,14 +49,14 @@ def check_comparison_target(folder: Path) -> None:
 def save(result: Result, folder: Path, add_reports: Callable[[Path], object] | None = None) -> None:
     """`add_reports` gets the folder of new files before they replace the old ones."""
     check_target(folder)
-    if result.is_empty and _holds_figures(user_path(folder)):
+    if result.is_empty and _has_measurements(user_path(folder)):
         progress.say(f"Every cell failed, so {folder} still holds the earlier run.")
         return
     with _RESULT_FOLDER.write(folder) as draft:
         _write(result, draft, add_reports)
 
 
-def _holds_figures(folder: Path) -> bool:
+def _has_measurements(folder: Path) -> bool:
     try:
         return not load(folder).is_empty
     except InputError:
@@ -76,4 +76,4 @@ def _write(result: Result, folder: Path, add_reports: Callable[[Path], object] |
         if add_reports:
             add_reports(folder)
         counts.result()
-    write_json("manifest.json", {**result.manifest, "files": integrity.hashes(folder)}, 1)
+    write_json("manifest.json", {**result.manifest, "files": opening.file_hashes(folder)}, 1)

@@ -142,8 +142,8 @@ def _corpora() -> list[dict[str, Any]]:
 
 
 def _download(inputs: Inputs) -> list[tuple[str, str]]:
-    """Each thing that the config needs, and why it could not be had; "" where it is ready."""
-    config, sources = inputs.config, inputs.sources()
+    """Each thing that the config needs, and why it is unavailable; "" where it is ready."""
+    config, sources = inputs.config, inputs.sources(skip_unavailable=False)
     outcomes = []
     for corpus in config.corpora or [config.corpus]:
         try:

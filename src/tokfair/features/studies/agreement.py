@@ -1,12 +1,15 @@
-"""How far premiums agree between corpora: cell by cell, as ranks, and by group of languages."""
+"""How far premiums agree between corpora: cell by cell, as ranks, by group, and in conclusions."""
 
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tokfair.core.display import records
 from tokfair.features.studies.runs import Runs
+from tokfair.result import Result
 from tokfair.result.groups import by_group, groups_of
 
 _AGREEMENT = ["corpus", "other", "tokenizer", "cells", "rank_correlation"]
@@ -33,9 +36,9 @@ def ranges(runs: Runs) -> pd.DataFrame:
 
 
 def paired(runs: Runs, one: str, other: str) -> pd.DataFrame:
-    """The firm premiums that two corpora both have; the second's columns end in `_other`."""
-    firm = runs.cells[(runs.cells["status"] == "ok") & ~runs.cells["thin"]]
-    ours, theirs = (firm[firm["corpus"] == name] for name in (one, other))
+    """The premiums in both corpora, without low-sample ones. `other`'s columns end in `_other`."""
+    usable = runs.cells[(runs.cells["status"] == "ok") & ~runs.cells["thin"]]
+    ours, theirs = (usable[usable["corpus"] == name] for name in (one, other))
     both = ours.merge(theirs, on=["tokenizer", "key"], suffixes=("", "_other"))
     return both.assign(
         disjoint=(both["low"] > both["high_other"]) | (both["low_other"] > both["high"])
@@ -58,7 +61,7 @@ def groups(runs: Runs, kind: str) -> pd.DataFrame:
     first = next(iter(runs.results))
     named = {
         group: {runs.keys[first][code] for code in codes}
-        for group, codes in groups_of(runs.alike[first], kind).items()
+        for group, codes in groups_of(runs.on_shared_languages[first], kind).items()
     }
     tables = {
         name: by_group(
@@ -68,7 +71,7 @@ def groups(runs: Runs, kind: str) -> pd.DataFrame:
                 for g, keys in named.items()
             },
         )
-        for name, result in runs.alike.items()
+        for name, result in runs.on_shared_languages.items()
     }
     return pd.concat(tables, names=["corpus"]).reset_index(0).reset_index(drop=True)
 
@@ -85,3 +88,63 @@ def _figures(cells: pd.DataFrame) -> dict[str, Any]:
         "intervals": (cells["low"].notna() & cells["low_other"].notna()).sum(),
         "disjoint": cells["disjoint"].sum(),
     }
+
+
+TIE = "tie"
+_COLUMNS = ["question", "tokenizer", "other", "languages", "corpus", "answer", "holds"]
+
+
+def conclusions(runs: Runs) -> pd.DataFrame:
+    """A row per question and corpus. An answer is empty where the run cannot give one.
+
+    Each pair is judged on the `shared` languages and, where those are not all, on each run's
+    `own`: a verdict that changes only there comes from the choice of languages, not of text.
+    """
+    scopes = {"shared": runs.on_shared_languages}
+    if any(len(keys) - 1 > len(runs.shared_keys) for keys in runs.keys.values()):
+        scopes["own"] = dict(runs.results)
+    rows = []
+    for question, answers in [*_pairs(runs, scopes), *_worst(runs)]:
+        holds = len(set(answers.values())) == 1 and all(answers.values())
+        rows += [[*question, corpus, answer, holds] for corpus, answer in answers.items()]
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"holds": bool})
+
+
+Answered = Iterator[tuple[tuple[str, ...], dict[str, str]]]
+
+
+def _pairs(runs: Runs, scopes: Mapping[str, Mapping[str, Result]]) -> Answered:
+    found = {
+        (scope, name, frozenset((pair["tokenizer"], pair["other"]))): pair
+        for scope, results in scopes.items()
+        for name, result in results.items()
+        for pair in records(result.comparisons)
+    }
+    for labels in combinations(runs.rivals, 2):
+        for question, judge in (("cheaper", _cheaper), ("more even", _more_even)):
+            for scope in scopes:
+                pairs = {name: found.get((scope, name, frozenset(labels))) for name in runs.results}
+                if any(pairs.values()):
+                    answers = {name: judge(pair) if pair else "" for name, pair in pairs.items()}
+                    yield (question, *labels, scope), answers
+
+
+def _cheaper(pair: Mapping[str, Any]) -> str:
+    ratio = pair["tokens_ratio"]
+    return TIE if ratio == 1 else str(pair["tokenizer" if ratio < 1 else "other"])
+
+
+def _more_even(pair: Mapping[str, Any]) -> str:
+    return str(pair["fairer"] or TIE)
+
+
+def _worst(runs: Runs) -> Answered:
+    names = dict(runs.cells.drop_duplicates("key")[["key", "name"]].to_numpy())
+    worst = {
+        n: r.summary.set_index("tokenizer")["worst_language"]
+        for n, r in runs.on_shared_languages.items()
+    }
+    for label in runs.rivals:
+        answers = {n: names.get(runs.keys[n].get(codes[label]), "") for n, codes in worst.items()}
+        if any(answers.values()):
+            yield ("worst for", label, "", "shared"), answers

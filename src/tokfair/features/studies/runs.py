@@ -34,7 +34,7 @@ class Runs:
         if not self.tokenizers:
             raise NotComparableError(
                 f"No tokenizer is in every result. {' '.join(self._unmatched_tokenizers())} "
-                "They are matched by label: name one alike in each run, as -t LABEL=TOKENIZER."
+                "They are matched by label, so use the same one in each run: -t LABEL=TOKENIZER."
             )
         if not self.shared_keys:
             raise NotComparableError("No language but the reference is in every result.")
@@ -65,7 +65,7 @@ class Runs:
 
     @cached_property
     def rivals(self) -> list[str]:
-        """Without the baselines, unless there is nothing else."""
+        """The tokenizers without the baselines, unless there are no others."""
         baselines = schema.baselines(self.first.manifest)
         return [label for label in self.tokenizers if label not in baselines] or self.tokenizers
 
@@ -77,15 +77,15 @@ class Runs:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """The rows that have a partner."""
+        """The rows whose tokenizer and language are in another run too."""
         rows = self.premiums
         references = rows["corpus"].map({n: r.reference for n, r in self.results.items()})
         partnered = rows["key"].map(self._uses).gt(1) & (rows["language"] != references)
         return rows[partnered & rows["tokenizer"].isin(self.tokenizers)]
 
     @cached_property
-    def alike(self) -> dict[str, Result]:
-        """Each run on just the languages that all have, so that only the text differs."""
+    def on_shared_languages(self) -> dict[str, Result]:
+        """Each run on only the languages that all have, so that only the text differs."""
         return {
             name: narrowed(
                 result,
@@ -117,7 +117,7 @@ class Runs:
         if len(spelled := {self.keys[n][r.reference] for n, r in self.results.items()}) > 1:
             yield f"The references are different varieties: {', '.join(sorted(spelled))}."
         if thin := list(dict.fromkeys(self.cells.loc[self.cells["thin"], "name"])):
-            yield f"Thin in some corpus, so in no figure of agreement there: {listed(thin)}."
+            yield f"Low sample in a corpus, so left out of its agreement: {listed(thin)}."
         for name, result in self.results.items():
             yield from (f"{name}: {failure}" for failure in result.failures)
 
@@ -138,6 +138,6 @@ class Runs:
     def _unmatched_tokenizers(self) -> Iterator[str]:
         labels = [x for x in dict.fromkeys(self.premiums["tokenizer"]) if x not in self.tokenizers]
         if missing := [label for label in labels if not self._is_everywhere(label)]:
-            yield f"Not in every result, so left out: {', '.join(missing)}."
+            yield f"Left out, because they are not in every result: {', '.join(missing)}."
         if changed := [label for label in labels if label not in missing]:
-            yield f"The same label for different files, so left out: {', '.join(changed)}."
+            yield f"Left out, because one label stands for different files: {', '.join(changed)}."

@@ -1,4 +1,4 @@
-"""Runs on several corpora, side by side, worded for people."""
+"""The tables and headlines of a comparison of corpora."""
 
 import pandas as pd
 
@@ -84,7 +84,7 @@ def premiums_table(runs: Runs, ranges: pd.DataFrame, *, intervals: bool = True) 
         [
             [
                 row["tokenizer"],
-                row["name"] + " (thin)" * row["thin"],
+                row["name"] + " (low sample)" * row["thin"],
                 *(premium(name, row["tokenizer"], row["key"]) for name in runs.results),
                 summary_tables.span(row["lowest"], row["highest"]),
                 f"{row['gap']:.1%}",

@@ -5,8 +5,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from filelock import FileLock
 
+from tokfair import TokfairError
 from tokfair.core import folders
 
 
@@ -67,3 +69,40 @@ def test_runs_that_fill_one_place_at_once_all_read_the_same_whole_copy(tmp_path)
         (copy,) = {*runs.map(run, range(8))}
     assert len(copy) == 50
     assert [*place.parent.iterdir()] == [place]
+
+
+OUTPUT = folders.OutputFolder("ours", lambda path: (path / "mark").is_file(), marker="mark")
+
+
+def write(folder, *names):
+    with OUTPUT.write(folder) as draft:
+        for name in ("mark", *names):
+            (draft / name).write_text("tokfair's")
+
+
+def test_only_our_own_files_are_replaced_or_deleted(tmp_path):
+    write(folder := tmp_path / "out", "old")
+    (folder / "notes").write_text("mine")
+    write(folder, "new")
+    assert {path.name for path in folder.glob("[a-z]*")} == {"mark", "new", "notes"}
+    with pytest.raises(TokfairError, match="notes was not written by tokfair"):
+        write(folder, "notes")
+    assert (folder / "notes").read_text() == "mine" and (folder / "new").exists()
+
+
+def test_an_input_that_links_into_the_output_is_refused(tmp_path):
+    write(folder := tmp_path / "out", "tokenizer.json")
+    (link := tmp_path / "current.json").symlink_to(folder / "tokenizer.json")
+    with pytest.raises(TokfairError, match="which is an input"):
+        OUTPUT.check(folder, [link])
+
+
+def test_ctrl_c_leaves_the_earlier_output(tmp_path):
+    write(folder := tmp_path / "out", "old")
+    with pytest.raises(KeyboardInterrupt), OUTPUT.write(folder) as draft:
+        (draft / "mark").write_text("half")
+        raise KeyboardInterrupt
+    assert {path.name: path.read_text() for path in folder.glob("[a-z]*")} == {
+        "mark": "tokfair's",
+        "old": "tokfair's",
+    }
