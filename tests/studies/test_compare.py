@@ -80,7 +80,7 @@ def test_groups_take_only_the_languages_that_all_corpora_have(found):
     ]
 
 
-def test_thin_and_failed_cells_are_in_no_agreement(results):
+def test_low_sample_and_failed_cells_are_in_no_agreement(results):
     def choosy(text):
         if "x" in text:
             raise ValueError("no")
@@ -90,7 +90,7 @@ def test_thin_and_failed_cells_are_in_no_agreement(results):
     found = tokfair.compare(results["first"], thin)
     assert found.agreement["cells"].tolist() == [1, 1]
     assert found.exit_status == 3
-    assert all(text in repr(found) for text in ("Swahili (thin)", "left out: thrifty"))
+    assert all(text in repr(found) for text in ("Swahili (low sample)", "every result: thrifty"))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_one_label_for_two_vocabularies_is_left_out(tmp_path):
         runs.append(run(texts, {"mine": {"source": str(path), "lowercase": True}, "plain": len}))
     found = tokfair.compare(runs)
     assert set(found.ranges["tokenizer"]) == {"plain"}
-    assert "different files, so left out: mine" in repr(found)
+    assert "different files: mine" in repr(found)
 
 
 def test_the_command_writes_its_folder_and_spoils_no_other(cli, results, monkeypatch):

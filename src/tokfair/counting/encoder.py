@@ -10,7 +10,7 @@ import numpy as np
 
 from tokfair.backends import engines
 from tokfair.backends.base import Encoded, Ids, Source, Tokenizer
-from tokfair.backends.engines.engine import Engine
+from tokfair.backends.engines import Engine
 from tokfair.core.texts import Texts
 
 _CHECKED_PER_BATCH = 16  # segments on which an engine must agree with the reference

@@ -85,6 +85,7 @@ def describe_run(
             "name": corpus.name,
             "credit": corpus.credit,
             "digest": corpus.digest,
+            "splits": list(dict.fromkeys(corpus.splits or ())),
             "segments": len(counts.clusters),
             "documents": int(counts.clusters.max()) + 1,
         },

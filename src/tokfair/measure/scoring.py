@@ -26,7 +26,9 @@ def score(manifest: Mapping[str, Any], counts: Counts) -> dict[str, Any]:
     premiums = _table("premiums", cells)
     profiles = Profile.each(premiums, reference)
     pairs = comparison_rows(profiles, draws, bootstrap)
-    rows = summary_rows(profiles, draws, pairs, schema.baselines(manifest))
+    rows = summary_rows(
+        profiles, draws, pairs, schema.baselines(manifest), schema.encoders(manifest)
+    )
     order = ["rank", "baseline", "gini", "mean_tokens"]
     return {
         "premiums": premiums,

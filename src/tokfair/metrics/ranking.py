@@ -26,9 +26,11 @@ def ranks(
     coverage: Mapping[str, int],
     comparisons: Iterable[Mapping[str, Any]],
     baselines: Collection[str],
+    encoders: Collection[str] = (),
 ) -> dict[str, int]:
     """One more than the number of tokenizers that cover more, or as much and are more even.
 
+    Generative models come before `encoders`, since one cannot replace the other.
     Baselines such as `bytes` are ranked only if nothing else was measured.
     """
     measured = [label for label, covered in coverage.items() if covered]
@@ -39,6 +41,8 @@ def ranks(
     }
 
     def beats(rival: str, label: str) -> bool:
+        if (rival in encoders) != (label in encoders):
+            return label in encoders
         if coverage[rival] == coverage[label]:
             return (rival, label) in beaten
         return coverage[rival] > coverage[label]

@@ -16,9 +16,11 @@ def summary_rows(
     draws: Mapping[str, Floats],
     comparisons: Sequence[Row],
     baselines: Collection[str],
+    encoders: Collection[str],
 ) -> list[Row]:
     rows = {label: _row(profile, draws[label]) for label, profile in profiles.items()}
-    places = ranks({label: row["coverage"] for label, row in rows.items()}, comparisons, baselines)
+    coverage = {label: row["coverage"] for label, row in rows.items()}
+    places = ranks(coverage, comparisons, baselines, encoders)
     return [
         {"tokenizer": label, "rank": places.get(label), "baseline": label in baselines, **row}
         for label, row in rows.items()

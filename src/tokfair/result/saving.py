@@ -15,6 +15,7 @@ from tokfair.result.model import Result
 from tokfair.result.opening import is_result, load, refuse_if_newer
 
 _SHARED_NAMES = "premiums|tokens|scripts|families|macroareas|speakers|groups"
+_TABLE_NAMES = "summary|comparisons|differences|measures|fertility|bytes_per_token"
 _RESULT_FOLDER = OutputFolder(
     "a tokfair result",
     is_result,
@@ -24,7 +25,7 @@ _RESULT_FOLDER = OutputFolder(
         [
             *map(re.escape, ["manifest.json", "report.html", *opening.READ_BACK]),
             rf"plots/(heatmap|evenness|lorenz|vocabulary|{_SHARED_NAMES})\.(png|svg|pdf|tex)",
-            rf"tables/(summary|comparisons|differences|measures|{_SHARED_NAMES})\.(md|tex)",
+            rf"tables/({_TABLE_NAMES}|{_SHARED_NAMES})\.(md|tex)",
         ]
     ),
 )

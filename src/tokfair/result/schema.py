@@ -5,6 +5,7 @@ from typing import Any
 
 from tokfair.core.languages import Language
 from tokfair.core.notes import Note
+from tokfair.sources import catalog
 
 FORMAT_VERSION = 3
 
@@ -102,6 +103,13 @@ def languages(manifest: Mapping[str, Any]) -> list[Language]:
 def baselines(manifest: Mapping[str, Any]) -> list[str]:
     """The tokenizers that have no trained vocabulary, such as `bytes`."""
     return [label for label, x in manifest["tokenizers"].items() if x["backend"] == "baselines"]
+
+
+def encoders(manifest: Mapping[str, Any]) -> list[str]:
+    """The tokenizers that the catalogue marks as an encoder's, such as mBERT's."""
+    known = catalog.tokenizers()
+    entries = {label: known.get(each["catalog"]) for label, each in manifest["tokenizers"].items()}
+    return [label for label, entry in entries.items() if entry and entry.encoder]
 
 
 def notes(manifest: Mapping[str, Any]) -> list[Note]:
