@@ -1,6 +1,6 @@
-"""How many held-out texts the limits of `tokfair size` really hold, under o200k_base.
+"""Measure how many held-out texts stay within the limits of `tokfair size`, under o200k_base.
 
-Each text is consecutive sentences, joined by spaces and counted afresh by tiktoken.
+Each text is consecutive sentences, joined by spaces and counted again by tiktoken.
 """
 
 import argparse
@@ -17,9 +17,8 @@ from tokfair.core.display import Table
 from tokfair.core.languages import Language
 from tokfair.corpora import load_corpus
 from tokfair.features.advice import leaderboard
-from tokfair.features.advice.limits import find_limits
-from tokfair.features.advice.summing import sum_up
-from tokfair.features.advice.totals import Totals
+from tokfair.features.advice.size import find_limits
+from tokfair.features.advice.totals import Totals, sum_up
 from tokfair.metrics.keys import keys
 
 TOKENIZER, PERCENTILE, SIZES = "o200k_base", 95, (30, 100, 500)

@@ -18,8 +18,7 @@ from tokfair.core.display import Table, markdown_text
 from tokfair.core.errors import UnavailableError
 from tokfair.counting.execution import Execution
 from tokfair.features.advice import leaderboard
-from tokfair.features.advice.summing import sum_up
-from tokfair.features.advice.totals import Totals
+from tokfair.features.advice.totals import Totals, sum_up
 from tokfair.measure.inputs import Inputs
 from tokfair.output import figures
 from tokfair.output.tables import summary_tables

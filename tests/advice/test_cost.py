@@ -10,9 +10,8 @@ from genai_prices.data_snapshot import get_snapshot
 from pytest import approx
 
 import tokfair
-from tokfair.features.advice.framing import find_framing
-from tokfair.features.advice.price_list import listed
-from tokfair.features.advice.tariff import Usage
+from tokfair.features.advice.price_list import TokenUsage, find_pricing
+from tokfair.features.advice.request import find_framing
 
 OWN_PRICES = ("--input-price", 2, "--output-price", 10)
 HINDI, BURMESE = 253_044 / 52_983, 616_559 / 52_983  # under cl100k_base, by tiktoken
@@ -98,7 +97,7 @@ def test_prices_agree_with_the_library_on_both_sides_of_a_tier():
     now, tiered, per_request = datetime.now(UTC), 0, 0
     for provider in ("openai", "google", "perplexity", "deepseek"):
         for model in get_snapshot().find_provider(None, provider, None).models:
-            tariff = listed(model.id, provider, now)
+            tariff = find_pricing(model.id, provider, now)
             if not (tariff and tariff.input_per_million and tariff.output_per_million):
                 continue
             starts = list(tariff.input_per_million.tiers)
@@ -111,20 +110,22 @@ def test_prices_agree_with_the_library_on_both_sides_of_a_tier():
                 expected = genai_prices.calc_price(
                     usage, model.id, provider_id=provider, genai_request_timestamp=now
                 )
-                price = tariff.price(Usage(np.array([float(size)]), np.array([300.0]), 400))
+                price = tariff.price(TokenUsage(np.array([float(size)]), np.array([300.0]), 400))
                 assert price == approx([float(expected.total_price)]), model.id
     assert tiered
     assert per_request
 
 
-def test_a_makers_price_that_stands_in_for_a_clouds_is_said_to():
+def test_the_source_says_when_the_makers_price_is_used_for_a_cloud():
     now = datetime.now(UTC)
-    (borrowed,), (own,) = (listed("deepseek-chat", p, now).sources for p in ("azure", "deepseek"))
-    assert "whose price it takes for that of Microsoft Azure" in borrowed
-    assert "whose price" not in own
+    (borrowed,), (own,) = (
+        find_pricing("deepseek-chat", p, now).sources for p in ("azure", "deepseek")
+    )
+    assert "used in place of a price at Microsoft Azure" in borrowed
+    assert "in place of" not in own
 
 
-def test_a_premium_can_push_a_request_into_a_dearer_tier(answer):
+def test_a_premium_can_push_a_request_into_a_higher_tier(answer):
     bill = answer("cost", "my", "-m", "gpt-5.4", "--input-tokens", 100_000, "--output-tokens", 0)
     english, burmese = map(values, bill["languages"])
     assert burmese["input_tokens"] > 272_000
@@ -181,7 +182,7 @@ def test_replacing_a_known_tokenizer_is_pointed_out(cli):
     assert cli("cost", "hi", "-m", "gpt-4o", "-t", "o200k").stderr == ""
 
 
-def test_unknown_framing_is_left_out_and_said_to_be(answer):
+def test_unknown_framing_is_left_out_with_a_note(answer):
     plain, asked = (answer("cost", "hi", "-m", "gpt-5", *more) for more in ((), ("--messages", 2)))
     assert asked["languages"] == plain["languages"]
     assert "No chat framing is counted for gpt-5" in asked["warnings"][0]

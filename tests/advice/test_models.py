@@ -44,15 +44,15 @@ def test_models_are_ranked_by_money_for_the_same_content(answer):
         return 0.25 * english + 0.75 * hindi
 
     nemo, turbo = found["models"]
-    cheap, dear = price("mistral-nemo", TEKKEN), price("gpt-4-turbo", CL100K)
+    cheap, expensive = price("mistral-nemo", TEKKEN), price("gpt-4-turbo", CL100K)
     assert (nemo["model"], nemo["tokenizer"], turbo["rank"]) == ("mistral-nemo", "tekken", 2)
-    for row, expected in ((nemo, cheap), (turbo, dear)):
+    for row, expected in ((nemo, cheap), (turbo, expensive)):
         value, low, high = row["per_1000_requests"].values()
         assert low < value == approx(expected, rel=1e-4)
         assert value < high
         assert row["monthly"]["value"] == approx(3 * expected, rel=1e-4)
     over = turbo["percent_over_cheapest"]
-    assert over["low"] < over["value"] == approx(100 * (dear / cheap - 1), rel=1e-4)
+    assert over["low"] < over["value"] == approx(100 * (expensive / cheap - 1), rel=1e-4)
     assert turbo["price_list_factor"] == approx(price("gpt-4-turbo", TEKKEN) / cheap, rel=1e-4)
     assert turbo["tokenizer_factor"] == approx(
         (0.25 * 52_983 + 0.75 * 253_044) / (0.25 * 54_305 + 0.75 * 97_510)
@@ -153,7 +153,7 @@ def test_a_model_whose_window_is_too_small_is_not_the_headline():
     assert shown.startswith("Cheapest whose window holds the request, for Hindi: gpt-4o, at")
 
 
-def test_lossy_tokenizers_and_yardsticks_are_left_out_and_free_models_divide_nothing():
+def test_lossy_tokenizers_and_baselines_are_left_out_and_free_models_divide_nothing():
     prices = {"input_price": ["gpt2=0", "1"], "output_price": ["gpt2=0", "1"]}
     found = tokfair.cost("hi", tokenizer=["flan-t5", "words", "gpt2", "llama4"], **prices).as_json()
     assert list(gaps(found)) == [("flan-t5", "premium"), ("words", "model")]
@@ -224,7 +224,7 @@ def test_the_plot_shows_each_price(cli, tmp_path):
         ("hi -m gpt-4o --provider openai --provider azure", "twice"),
         ("hi -m gpt-4o --input-tokens 1 --input-tokens 2", "given 2 times"),
         ("hi -m gpt-4o -m gpt-5 -t llama3", "-t gpt-4o=llama3"),
-        ("hi -m gpt-4o -m gpt-5 --input-price gpt-6=1", "none of: gpt-4o, gpt-5"),
+        ("hi -m gpt-4o -m gpt-5 --input-price gpt-6=1", "one of: gpt-4o, gpt-5"),
         ("hi -m gpt-4o --input-price cheap", "takes a number"),
         ("hi -m gpt-4o --context-window 0", "from 1 to"),
         ("hi -m gpt-4o --input-tokens 5 --input-words 5", "not both"),

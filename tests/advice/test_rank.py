@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import tokfair
-from tokfair.features.advice.estimate import places
+from tokfair.features.advice.answer import rank_with_ties
 
 # Totals on FLORES-200 by the makers' own libraries: English, Hindi, Burmese.
 MAKERS = {
@@ -40,7 +40,7 @@ def test_a_mix_weights_content_in_any_unit(answer):
     assert answer("rank", "hi=1e308", "my=1e308")["mix"] == answer("rank", "hi", "my")["mix"]
 
 
-def test_twins_share_a_row_and_baselines_have_none(answer):
+def test_identical_tokenizers_share_a_row_and_baselines_have_none(answer):
     advice = answer("rank", "German")
     ranked = rows(advice)
     assert advice["unranked_baselines"] == ["bytes", "chars", "graphemes", "words"]
@@ -56,7 +56,7 @@ def test_named_tokenizers_are_ranked_alone(answer):
     assert over["value"] < over["high"]
 
 
-def test_a_yardstick_is_shown_apart_and_never_ranked(cli, answer):
+def test_a_baseline_is_shown_apart_and_never_ranked(cli, answer):
     words = ("rank", "hi", "-t", "words", "-t", "gpt2")
     assert [(row["tokenizer"], row["rank"]) for row in answer(*words)["ranking"]] == [
         ("gpt2", 1),
@@ -64,7 +64,7 @@ def test_a_yardstick_is_shown_apart_and_never_ranked(cli, answer):
     ]
     shown = cli(*words).stdout
     assert shown.startswith("Fewest tokens for Hindi: gpt2.")
-    assert "Yardstick, not ranked" in shown
+    assert "Baseline (not ranked)" in shown
 
 
 def test_an_encoder_is_marked_and_is_the_headline_only_when_asked_for():
@@ -92,7 +92,7 @@ def test_varieties_that_the_corpus_does_not_tell_apart_are_added_together(answer
     assert "'es-MX' was taken as Spanish" in advice["warnings"][0]
 
 
-def test_a_thin_language_is_flagged_and_makes_no_headline(counted):
+def test_a_low_sample_language_is_flagged_and_makes_no_headline(counted):
     texts = {"en": ["aa b"] * 40, "de": ["aaa b", "a b c"] + [""] * 38}
     asked = {"result": counted(texts, {"letters": list, "split": str.split})}
     prices = {"input_price": 1, "output_price": 1}
@@ -107,9 +107,9 @@ def test_a_thin_language_is_flagged_and_makes_no_headline(counted):
     )
     for shown in (ranking, models):
         assert "split" not in shown.splitlines()[0]
-        assert "German is thin: it has 2 of the 40 segments" in shown
-    assert "German (thin)" in bill
-    assert "German (thin)" in limits
+        assert "German has a low sample: only 2 of the 40 segments" in shown
+    assert "German (low sample)" in bill
+    assert "German (low sample)" in limits
 
 
 def test_a_difference_of_two_tokens_is_a_tie(cli):
@@ -204,5 +204,5 @@ def test_ties_are_corrected_by_holm_and_not_by_bonferroni():
     """b is 2.1 errors above a, so p is 0.036: enough as the last of three tests, not times 3."""
     noise = np.array([0, *np.tile([-1.0, 1.0], 500)])
     figures = {"c": 200 - noise, "a": 100 + 0 * noise, "b": 102.1 + noise}
-    assert list(places(figures).items()) == [("a", 1), ("b", 2), ("c", 3)]
-    assert places(figures | {"b": 101.9 + noise}) == {"a": 1, "b": 1, "c": 3}  # p is 0.058
+    assert list(rank_with_ties(figures).items()) == [("a", 1), ("b", 2), ("c", 3)]
+    assert rank_with_ties(figures | {"b": 101.9 + noise}) == {"a": 1, "b": 1, "c": 3}  # p is 0.058

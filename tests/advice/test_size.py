@@ -38,7 +38,7 @@ def test_a_text_shorter_than_the_segments_varies_by_the_root_of_their_ratio(ladd
     assert "is inferred" in repr(answer)
 
 
-def test_characters_allow_for_the_dearest_texts(counted):
+def test_characters_allow_for_the_most_expensive_texts(counted):
     """Each text is 60 bytes: one in five is 20 characters, and the rest are 60."""
     texts = {"en": ["a" * 60] * 100, "hi": (["क" * 20] + ["a" * 60] * 4) * 20}
     result = counted(texts, "bytes")
@@ -79,7 +79,7 @@ def test_a_corpus_too_small_for_the_percentile_says_so(measured, cli, answer):
     assert "too small" not in cli(*words, "--percentile", 95).stdout
     shown = cli(*words).stdout
     assert "too small for percentile 99" in shown
-    assert "It takes 99 texts; it has 20 in German." in shown
+    assert "That needs 99 texts, and the corpus has 20 in German." in shown
     assert " 30* " in shown
     assert "too small" in answer(*words)["warnings"][0]
 

@@ -1,21 +1,108 @@
 """`tokfair.cost`: which model is cheapest for a mix of languages, and what one costs in each."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath, read_text, user_path
 from tokfair.features.advice import comparison, question
-from tokfair.features.advice.bill import make_bill
-from tokfair.features.advice.cost_answers import OneModel, Prices, SeveralModels
-from tokfair.features.advice.offers import Offer, Terms, find_offers
+from tokfair.features.advice.answer import Advice, flat_table
+from tokfair.features.advice.bill import Bill, make_bill, print_bill
+from tokfair.features.advice.comparison import Comparison, comparison_basis, print_comparison
+from tokfair.features.advice.offers import ModelFlags, Offer, PerModel, find_offers
 from tokfair.features.advice.options import CostOptions
-from tokfair.features.advice.per_model import Flag, PerModel
 from tokfair.features.advice.question import Mix, ResultOrPath
-from tokfair.features.advice.request import Request, caveats, size_request
+from tokfair.features.advice.request import Request, request_notes, size_request
 from tokfair.features.advice.totals import Totals
 
-_LONGEST_PROMPT = 10_000_000  # bytes: more than any window holds
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from tokfair.output.figures.sheet import Sheet
+
+
+_LONGEST_PROMPT = 10_000_000  # in bytes, which is more than any context window holds
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prices(Advice):
+    _request: Request
+
+    def plot(self, file: StrPath | None = None) -> "Figure":
+        """Draw the prices as bars, and save them if `file` (.png, .svg or .pdf) is given."""
+        from tokfair.output.figures import check_files, render
+
+        sheet = self._sheet()
+        if file is not None:
+            check_files(files := [user_path(file)])
+            render.save(sheet, files)
+        return render.figure(sheet)
+
+    @abstractmethod
+    def _sheet(self) -> "Sheet": ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeveralModels(Prices):
+    _found: Comparison
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row per model, cheapest first."""
+        return flat_table(self._found.models, without=("workload", "tariff"))
+
+    @property
+    def basis(self) -> list[str]:
+        return comparison_basis(self._found, self._request, self._totals)
+
+    def as_json(self) -> dict[str, Any]:
+        return self._totals.provenance() | asdict(self._found)
+
+    def print(self) -> None:
+        print_comparison(self._found, self._request, self._totals)
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self._found.models else 3
+
+    def _sheet(self) -> "Sheet":
+        from tokfair.features.advice.figures import models_sheet
+
+        return models_sheet(self._found, self._request, self._totals)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OneModel(Prices):
+    _offer: Offer
+    _bill: Bill
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row per language."""
+        return flat_table(self._bill.languages)
+
+    def as_json(self) -> dict[str, Any]:
+        about = {"model": self._offer.model, "tokenizer_known_by": self._offer.known_by}
+        return self._totals.provenance() | about | asdict(self._bill)
+
+    def print(self) -> None:
+        print_bill(self._bill, self._offer, self._request, self._totals)
+
+    @property
+    def exit_status(self) -> int:
+        reference, *others = self._bill.languages
+        needed = [reference, *(line for line in others if line.share)]
+        return 0 if all(line.status == "ok" for line in needed) else 3
+
+    def _sheet(self) -> "Sheet":
+        from tokfair.features.advice.figures import bill_sheet
+
+        return bill_sheet(self._bill, self._offer, self._request, self._totals)
 
 
 def cost(
@@ -52,54 +139,49 @@ def cost(
     value or `{model: value}`. docs/cost.md describes every argument, as its flag.
     """
     options = CostOptions.of(locals())
-    _one_of("--input-tokens", input_tokens, "--input-words", input_words)
-    _one_of("--output-tokens", output_tokens, "--output-words", output_words)
-    _one_of("--system-tokens", system_tokens, "--system-prompt", system_prompt)
-    totals, mix = question.ask(options.languages, options.result)
-    terms = Terms(
-        Flag.parse("-t", tokenizer, whole=totals.tokenizers),
-        Flag.parse("--provider", provider),
-        Flag.parse("--input-price", input_price),
-        Flag.parse("--output-price", output_price),
-        Flag.parse("--cached-price", cached_price),
-        Flag.parse("--context-window", context_window),
-    )
+    _refuse_both(options, "input_tokens", "input_words")
+    _refuse_both(options, "output_tokens", "output_words")
+    _refuse_both(options, "system_tokens", "system_prompt")
+    totals, mix = question.resolve(options.languages, options.result)
+    flags = ModelFlags.of(options, totals)
     request = Request(
         1000 if options.input_tokens is None else options.input_tokens,
         500 if options.output_tokens is None else options.output_tokens,
         options.input_words,
         options.output_words,
-        (options.system_tokens or 0) if system_prompt is None else _prompt(system_prompt),
-        options.cached or bool(terms.cached_price),
+        _prompt(options.system_prompt) if options.system_prompt else options.system_tokens or 0,
+        options.cached or bool(flags.cached_price),
         options.messages,
         options.tokens_per_message,
         options.tokens_per_request,
         options.requests,
     )
     if request.cached and not request.system:
-        raise InputError("Only a system part is cached. Give --system-tokens or --system-prompt.")
+        raise InputError("Only a system prompt is cached. Give --system-tokens or --system-prompt.")
     models, now = list(options.model), datetime.now(UTC)
-    offers = find_offers(totals, models, terms, now)
-    if len(models or terms.tokenizer.bare) == 1:
-        answer: Prices = _one(offers[0], mix, request, totals, offline)
+    offers = find_offers(totals, models, flags, now)
+    if len(models or flags.tokenizer.bare) == 1:
+        answer: Prices = _one_model(offers[0], mix, request, totals, options.offline)
     else:
-        answer = _several(offers, mix, request, totals, offline, now)
-    if plot is not None:
-        answer.plot(plot)
+        answer = _several_models(offers, mix, request, totals, options.offline, now)
+    if options.plot:
+        answer.plot(options.plot)
     return answer
 
 
-def _one(
+def _one_model(
     offer: Offer, mix: dict[str, float], request: Request, totals: Totals, offline: bool
 ) -> OneModel:
-    if offer.faults or not offer.tokenizer:
-        raise InputError("\n".join(offer.faults.values()))
+    if offer.missing or not offer.tokenizer:
+        raise InputError("\n".join(offer.missing.values()))
     work, notes = size_request(request, [offer], totals, offline=offline)
     bill = make_bill(totals, offer.tokenizer, mix, work[offer.name], offer.tariff)
-    return OneModel(totals.noting(*notes, *caveats(request, work, [offer])), request, offer, bill)
+    return OneModel(
+        totals.with_notes(*notes, *request_notes(request, work, [offer])), request, offer, bill
+    )
 
 
-def _several(
+def _several_models(
     offers: list[Offer],
     mix: dict[str, float],
     request: Request,
@@ -110,17 +192,16 @@ def _several(
     work, notes = size_request(request, offers, totals, offline=offline)
     found = comparison.compare(totals, offers, mix, work)
     priced = [offer for offer in offers if any(offer.name == row.model for row in found.models)]
-    notes += [*caveats(request, work, priced), *comparison.price_notes(priced, now)]
-    return SeveralModels(totals.noting(*notes), request, found)
+    notes += [*request_notes(request, work, priced), *comparison.price_notes(priced, now)]
+    return SeveralModels(totals.with_notes(*notes), request, found)
 
 
-def _one_of(flag: str, value: object, other_flag: str, other: object) -> None:
-    if value is not None and other is not None:
-        raise InputError(f"Give {flag} or {other_flag}, and not both.")
+def _refuse_both(options: CostOptions, first: str, second: str) -> None:
+    if {first, second} <= options.model_fields_set:
+        raise InputError(f"Give {options.spelled(first)} or {options.spelled(second)}, not both.")
 
 
-def _prompt(file: StrPath) -> str:
-    path = user_path(file)
+def _prompt(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"The system prompt {path} is not a file.")
     if path.stat().st_size > _LONGEST_PROMPT:

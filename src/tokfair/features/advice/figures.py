@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokfair.core.errors import InputError
-from tokfair.features.advice.answer import column_format, language_text, mix_text
+from tokfair.features.advice.answer import Estimate, column_format, language_text, mix_text
 from tokfair.features.advice.bill import Bill
-from tokfair.features.advice.comparison import Comparison
-from tokfair.features.advice.estimate import Estimate
+from tokfair.features.advice.comparison import Comparison, sizing
 from tokfair.features.advice.offers import Offer
-from tokfair.features.advice.print_bill import request_text
-from tokfair.features.advice.print_models import sizing
-from tokfair.features.advice.request import Request
+from tokfair.features.advice.request import Request, request_text
 from tokfair.features.advice.totals import Totals
 from tokfair.output.figures.fonts import drawable, label
 from tokfair.output.figures.sheet import BODY, SMALL, Pen, Sheet

@@ -11,7 +11,7 @@ MAX_AMOUNT = 10**12
 
 
 def _as_words(mix: Any) -> Any:
-    """A mapping or a list of pairs, as the command line's LANGUAGE=SHARE words."""
+    """Turn a mapping or a list of pairs into the command line's LANGUAGE=SHARE words."""
     if isinstance(mix, str) or not isinstance(mix, Iterable):
         return (mix,)
     items = mix.items() if hasattr(mix, "items") else mix
@@ -41,7 +41,7 @@ PositiveAmount = Annotated[float | None, Field(ge=1, le=MAX_AMOUNT), _WHOLE_AS_I
 
 
 class AdviceOptions(Options):
-    result: Annotated[Any, Flag("Use this result in place of the leaderboard.", "DIR")] = None
+    result: Annotated[Any, Flag("Use this result instead of the leaderboard.", "DIR")] = None
 
 
 class RankOptions(AdviceOptions):
@@ -70,13 +70,13 @@ class CostOptions(AdviceOptions):
     output_tokens: Annotated[
         Amount, Flag("A request's output, in the reference language. Default: 500.", "N")
     ] = None
-    input_words: Annotated[Amount, Flag("The input in words, in place of tokens.", "N")] = None
-    output_words: Annotated[Amount, Flag("The output in words, in place of tokens.", "N")] = None
+    input_words: Annotated[Amount, Flag("The input in words, instead of tokens.", "N")] = None
+    output_words: Annotated[Amount, Flag("The output in words, instead of tokens.", "N")] = None
     system_tokens: Annotated[
         Amount, Flag("The size of a system prompt that is the same in every language.", "N")
     ] = None
     system_prompt: Annotated[
-        UserPath | None, Flag("That system prompt itself, in place of its size.", "FILE")
+        UserPath | None, Flag("A file with the system prompt, instead of its size.", "FILE")
     ] = None
     cached: Annotated[bool, Flag("Price the system prompt at the cached rate.")] = False
     requests: Annotated[PositiveAmount, Flag("Requests a month, for a monthly bill.", "N")] = None

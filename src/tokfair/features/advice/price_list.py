@@ -1,18 +1,20 @@
-"""What genai-prices lists: each model's tariff, who sells it, and which models are current."""
+"""A model's prices and context window, and what genai-prices lists for it."""
 
 import re
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
 
+import numpy as np
 from genai_prices import __version__, types
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 
 from tokfair.core.errors import InputError, unknown_name
-from tokfair.features.advice.tariff import Rate, Tariff
+from tokfair.metrics.bootstrap import Floats
 
-# Each maker's own models; and open ones that their makers do not sell, at one host.
+# The models compared by default: each maker's own, and open models as one host serves them.
 _FAMILIES = {
     "openai": r"gpt-\d|o\d",
     "google": r"gemini-",
@@ -32,8 +34,51 @@ _SUPERSEDED = re.compile(
 )
 
 
-def listed(model: str, provider: str | None, now: datetime) -> Tariff | None:
-    """The standard price in force at `now`: no batch or priority rates."""
+@dataclass(frozen=True)
+class Rate:
+    """US dollars. If a request's input exceeds a tier's start, the whole request pays that tier."""
+
+    base: float
+    tiers: dict[int, float] = field(default_factory=dict)
+
+    def at(self, input_tokens: Floats) -> Floats:
+        prices = np.array([self.base, *self.tiers.values()])
+        return prices[np.searchsorted(list(self.tiers), input_tokens)]
+
+
+@dataclass(frozen=True)
+class TokenUsage:
+    """The tokens of one request."""
+
+    input: Floats
+    output: Floats
+    cached: float = 0  # the part of the input that is cached
+
+
+@dataclass(frozen=True)
+class Pricing:
+    input_per_million: Rate | None = None
+    output_per_million: Rate | None = None
+    per_thousand_requests: Rate | None = None
+    context_window: int | None = None
+    sources: tuple[str, ...] = ()
+    cached_per_million: Rate | None = None
+    provider: str | None = None
+    varies_by_hour: bool = False
+
+    def price(self, usage: TokenUsage) -> Floats:
+        parts = (
+            (self.input_per_million, (usage.input - usage.cached) / 1e6),
+            (self.cached_per_million or self.input_per_million, usage.cached / 1e6),
+            (self.output_per_million, usage.output / 1e6),
+            (self.per_thousand_requests, 1e-3),
+        )
+        prices = (rate.at(usage.input) * amount for rate, amount in parts if rate)
+        return sum(prices, np.zeros_like(usage.input))
+
+
+def find_pricing(model: str, provider: str | None, now: datetime) -> Pricing | None:
+    """The standard price at the time `now`, without batch or priority rates."""
     seller_id = provider and _provider(provider).id
     try:
         seller, info = get_snapshot().find_provider_model(model, None, seller_id, None)
@@ -43,24 +88,24 @@ def listed(model: str, provider: str | None, now: datetime) -> Tariff | None:
     hourly = any(isinstance(c, types.TimeOfDateConstraint) for c in _constraints(info))
     moment = f"{now:%Y-%m-%d at %H:%M} UTC (it varies by the hour)" if hourly else f"{now:%Y-%m-%d}"
     place = seller.name
-    if not any(each is info for each in seller.models):  # the library falls back on the maker
+    if not any(each is info for each in seller.models):  # the library used the maker's price
         sellers = get_snapshot().providers
         maker = next(each for each in sellers if any(own is info for own in each.models))
-        place = f"{maker.name}, whose price it takes for that of {seller.name},"
-    return Tariff(
+        place = f"{maker.name} (used in place of a price at {seller.name})"
+    return Pricing(
         input_per_million=_rate(prices.input_mtok),
         output_per_million=_rate(prices.output_mtok),
         cached_per_million=_rate(prices.cache_read_mtok),
         per_thousand_requests=_rate(prices.requests_kcount),
         context_window=info.context_window,
-        sources=(f"{edition(now)}, for {info.id} at {place} on {moment}",),
+        sources=(f"{version_and_date(now)}, for {info.id} at {place} on {moment}",),
         provider=seller.id,
         varies_by_hour=hourly,
     )
 
 
 @cache
-def edition(now: datetime) -> str:
+def version_and_date(now: datetime) -> str:
     # The bundled data has no date: the snapshot's `timestamp` is the moment of its import.
     latest_change = max(
         constraint.start_date
@@ -69,11 +114,11 @@ def edition(now: datetime) -> str:
         for constraint in _constraints(model)
         if isinstance(constraint, types.StartDateConstraint) and constraint.active(now)
     )
-    return f"genai-prices {__version__}, whose latest price change is of {latest_change}"
+    return f"genai-prices {__version__} (last price change {latest_change})"
 
 
 def current_models(provider: str | None, now: datetime) -> dict[str, str]:
-    """Chat models and who sells them: one provider's, or else the large makers'."""
+    """The provider of each current chat model: at `provider`, or else at the large makers."""
     return {
         model.id: seller
         for seller, family in ({provider: ""} if provider else _FAMILIES).items()
@@ -86,9 +131,9 @@ def current_models(provider: str | None, now: datetime) -> dict[str, str]:
     }
 
 
-def unlisted(model: str, provider: str | None, whose: str = "") -> InputError:
-    """`whose` is what a flag's value starts with to name this model, as `gpt-4o=`."""
-    own = f"give --input-price {whose}USD and --output-price {whose}USD"
+def no_price_error(model: str, provider: str | None, prefix: str = "") -> InputError:
+    """`prefix` is what a flag's value must start with to name this model, such as `gpt-4o=`."""
+    own = f"give --input-price {prefix}USD and --output-price {prefix}USD"
     if provider:
         names = [each.id for each in _provider(provider).models]
         near = [name for name in names if model.lower() in name.lower()][:3]
@@ -98,10 +143,10 @@ def unlisted(model: str, provider: str | None, whose: str = "") -> InputError:
     if sellers := [each.id for each in get_snapshot().providers if each.find_model(model)]:
         return InputError(
             f"The price of {model} depends on who serves it. "
-            f"Add --provider {whose}ID with one of {', '.join(sellers)}; or {own}."
+            f"Add --provider {prefix}ID with one of {', '.join(sellers)}; or {own}."
         )
     return InputError(
-        f"genai-prices has no price for {model}: {own}; or give --provider {whose}ID to see "
+        f"genai-prices has no price for {model}: {own}; or give --provider {prefix}ID to see "
         "that provider's names for it."
     )
 
@@ -124,3 +169,18 @@ def _rate(price: Decimal | types.TieredPrices | None) -> Rate | None:
     if isinstance(price, Decimal):
         return Rate(float(price))
     return Rate(float(price.base), {tier.start: float(tier.price) for tier in price.tiers})
+
+
+def prices_text(tariff: Pricing, *, cached: bool) -> str:
+    rates = {
+        "a million input tokens": tariff.input_per_million,
+        "a million cached tokens": tariff.cached_per_million if cached else None,
+        "a million output tokens": tariff.output_per_million,
+        "a thousand requests": tariff.per_thousand_requests,
+    }
+    return "; ".join(_rate_text(rate, unit) for unit, rate in rates.items() if rate)
+
+
+def _rate_text(rate: Rate, unit: str) -> str:
+    tiers = [f"${price:g} above {start:,} input tokens" for start, price in rate.tiers.items()]
+    return f"${rate.base:g} for {unit}" + (f" ({', '.join(tiers)})" if tiers else "")

@@ -1,32 +1,40 @@
-"""Tokens per document: all that advice needs of a result, small enough for the wheel to carry."""
+"""Token counts per document: all that `rank`, `cost` and `size` need from a result.
+
+The leaderboard's totals are small enough to ship in the wheel.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokfair.core.counts import Cell, Counts
+from tokfair.core.display import records
+from tokfair.core.languages import has_spaces
 from tokfair.metrics.bootstrap import Bootstrap, Floats
 from tokfair.metrics.evidence import is_thin
 from tokfair.sources import catalog
+
+if TYPE_CHECKING:  # importing it loads pandas, which the leaderboard does not need
+    from tokfair.result import Result
 
 Unsigned = NDArray[np.unsignedinteger[Any]]
 
 
 @dataclass(frozen=True)
-class Counted:
-    """What is known of one tokenizer, beside its counts."""
+class TokenizerInfo:
+    """What is known about one tokenizer, apart from its counts."""
 
-    source: str  # as -t took it
+    source: str  # as it was given to -t
     hashes: Sequence[str]
-    served_model: str | None  # where a service did the counting
+    served_model: str | None  # set if a service did the counting
     catalog: str | None
     baseline: bool
     vocabulary: int | None
-    same_as: str  # the first tokenizer that gave the very same counts; mostly itself
-    lost: Mapping[str, float] | None  # by language, where above zero; None if it cannot tell
+    same_as: str  # the first tokenizer with identical counts, which is usually this one
+    lost: Mapping[str, float] | None  # by language, if above zero; None if loss is not measurable
     withheld: Mapping[str, str]  # by language: "lossy" or "failed"
 
     @property
@@ -37,7 +45,7 @@ class Counted:
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """Arrays end in (language, document), and cover what a language shares with the reference."""
+    """Arrays have the shape (2, language, document), over segments that the reference has too."""
 
     corpus: str
     credit: str
@@ -48,18 +56,17 @@ class Totals:
     words: int | None  # of the reference, if it is written with spaces
     warnings: list[str]
     bootstrap: Bootstrap
-    tokenizers: Mapping[str, Counted]
+    tokenizers: Mapping[str, TokenizerInfo]
     characters: Unsigned  # the language's, then the reference's
     tokens: Mapping[str, Unsigned]  # by `same_as`: the language's, then the reference's
-    by_segment: Counts | None = None  # a result has them; the wheel has no room
+    by_segment: Counts | None = None  # None for the leaderboard, where they would be too large
 
     @property
     def documents(self) -> int:
         return int(self.characters.shape[-1])
 
     @property
-    def content(self) -> float:
-        """The reference's characters."""
+    def reference_characters(self) -> float:
         return float(self._pick(self.characters[0], [self.reference]).sum())
 
     def reference_tokens(self, label: str) -> float:
@@ -70,22 +77,23 @@ class Totals:
         return float(own / reference)
 
     def premiums(self, label: str, codes: Sequence[str], over: str | None = None) -> Floats:
-        """Tokens per token of the reference under `over`, by default the same tokenizer.
+        """Each language's tokens over the reference's tokens under `over` (default: `label`).
 
-        Row 0 is what was measured and the rest are draws, so one sum gives value and interval.
+        Row 0 is the measured value and the other rows are bootstrap draws, so one calculation
+        gives both a value and its interval.
         """
         own, reference = self._tokens(label)[0], self._tokens(over or label)[1]
         return self._ratios(self._pick(own, codes), self._pick(reference, codes))
 
     def whole_corpus(self, labels: Sequence[str], codes: Sequence[str]) -> Floats:
-        """Tokens by row, as above, tokenizer and language. Gaps are scaled up alike for all."""
+        """Tokens by (draw, tokenizer, language), scaled up to make up for missing segments."""
         own = np.hstack([self._pick(self._tokens(label)[0], codes) for label in labels])
         content = np.tile(self._pick(self.characters[1], codes), len(labels))
-        tokens: Floats = np.round(self._ratios(own, content) * self.content, 6)
+        tokens: Floats = np.round(self._ratios(own, content) * self.reference_characters, 6)
         return tokens.reshape(-1, len(labels), len(codes))
 
     def passages(self, label: str, code: str) -> Floats:
-        """Rows of tokens, the reference's tokens and characters, by segment or else document."""
+        """Three rows (tokens, reference tokens, characters), per segment or else per document."""
         if (counts := self.by_segment) is None:
             both = [*self._tokens(label), self.characters[0]]
             rows = np.array([self._pick(array, [code])[:, 0] for array in both])
@@ -97,11 +105,11 @@ class Totals:
         shared: Floats = rows[:, rows.all(axis=0)]
         return shared
 
-    def thin(self, codes: Iterable[str]) -> list[str]:
+    def low_sample(self, codes: Iterable[str]) -> list[str]:
         return [c for c in codes if is_thin(self.segments[c], self.segments[self.reference])]
 
-    def noting(self, *notes: str) -> "Totals":
-        """With cautions that belong to one question."""
+    def with_notes(self, *notes: str) -> "Totals":
+        """A copy with more warnings, which apply to one question only."""
         return replace(self, warnings=[*self.warnings, *notes])
 
     def provenance(self) -> dict[str, Any]:
@@ -111,7 +119,7 @@ class Totals:
 
     def basis(self) -> list[str]:
         notes = [f"Note: {warning}" for warning in self.warnings]
-        counts = f"Counted on {self.segments[self.reference]:,} segments: "
+        counts = f"TokenizerInfo on {self.segments[self.reference]:,} segments: "
         return [*notes, counts + (self.credit or self.corpus), self.signature]
 
     def _ratios(self, above: Floats, below: Floats) -> Floats:
@@ -123,3 +131,64 @@ class Totals:
     def _pick(self, array: Unsigned, codes: Sequence[str]) -> Floats:
         rows = [list(self.names).index(code) for code in codes]
         return array[rows].T.astype(np.float64)
+
+
+def sum_up(result: "Result") -> Totals:
+    """Add up a result's counts per segment into totals per document."""
+    counts, manifest, reference = result.arrays, result.manifest, result.reference
+    shared = {code: counts.shared(code, reference) for code in manifest["languages"]}
+    zeros = np.zeros(len(counts.clusters), np.int32)
+
+    def by_document(values: Mapping[str, NDArray[np.int32]]) -> Unsigned:
+        own = [counts.by_document(values[code] * mask) for code, mask in shared.items()]
+        base = [counts.by_document(values[reference] * mask) for mask in shared.values()]
+        array = np.array([own, base])
+        return array.astype(np.min_scalar_type(int(array.max())))
+
+    tokenizers: dict[str, TokenizerInfo] = {}
+    tokens: dict[str, Unsigned] = {}
+    for label, about in manifest["tokenizers"].items():
+        cells = counts.cells[label].items()
+        array = by_document({code: c.tokens if isinstance(c, Cell) else zeros for code, c in cells})
+        rows = records(result.premiums[result.premiums["tokenizer"] == label])
+        withheld = {row["language"]: row["status"] for row in rows if row["status"] != "ok"}
+        measured = {
+            row["language"]: round(row["lost"], 6) for row in rows if row["lost"] is not None
+        }
+        lost = {code: share for code, share in measured.items() if share} if measured else None
+        identical = (
+            other
+            for other, theirs in tokens.items()
+            if (tokenizers[other].lost, tokenizers[other].withheld) == (lost, withheld)
+            and np.array_equal(theirs, array)
+        )
+        same_as = next(identical, label)
+        tokens.setdefault(same_as, array)
+        served = about["backend"] == "services"
+        tokenizers[label] = TokenizerInfo(
+            source=about["source"],
+            hashes=about["sha256"],
+            served_model=about["source"].partition(":")[2] if served else None,
+            catalog=about["catalog"],
+            baseline=about["backend"] == "baselines",
+            vocabulary=about["vocabulary"],
+            same_as=same_as,
+            lost=lost,
+            withheld=withheld,
+        )
+    has_words = has_spaces(manifest["languages"][reference]["script"])
+    return Totals(
+        corpus=manifest["corpus"]["name"],
+        credit=manifest["corpus"]["credit"],
+        signature=result.signature,
+        reference=reference,
+        names={code: language["name"] for code, language in manifest["languages"].items()},
+        segments={code: int(mask.sum()) for code, mask in shared.items()},
+        words=int(counts.sizes[reference]["words"].sum()) if has_words else None,
+        warnings=[*result.warnings],
+        bootstrap=result.bootstrap,
+        tokenizers=tokenizers,
+        characters=by_document({code: counts.sizes[code]["characters"] for code in shared}),
+        tokens=tokens,
+        by_segment=counts,
+    )

@@ -1,4 +1,4 @@
-"""The leaderboard's totals, as the wheel carries them. scripts/leaderboard.py writes them."""
+"""The leaderboard's totals, which ship in the wheel. scripts/leaderboard.py writes them."""
 
 import json
 from dataclasses import asdict, replace
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tokfair.features.advice.totals import Counted, Totals, Unsigned
+from tokfair.features.advice.totals import TokenizerInfo, Totals, Unsigned
 from tokfair.metrics.bootstrap import Bootstrap
 
 FOLDER = Path(__file__).parent
@@ -29,14 +29,16 @@ def save(totals: Totals, folder: Path) -> None:
 def load(folder: Path = FOLDER) -> Totals:
     about = json.loads((folder / "totals.json").read_bytes())
     about["bootstrap"] = Bootstrap(**about["bootstrap"])
-    about["tokenizers"] = {label: Counted(**one) for label, one in about["tokenizers"].items()}
+    about["tokenizers"] = {
+        label: TokenizerInfo(**one) for label, one in about["tokenizers"].items()
+    }
     with np.load(folder / "totals.npz") as file:
         arrays = {name.removeprefix("tokens."): _joined(array) for name, array in file.items()}
     return Totals(**about, characters=arrays.pop("characters"), tokens=arrays)
 
 
 def _split(array: Unsigned) -> Unsigned:
-    """High bytes apart from low ones, which compresses a fifth better."""
+    """Store the high and low bytes separately, which makes the file a fifth smaller."""
     return np.array(np.divmod(array.astype(np.uint16, casting="safe"), 256), np.uint8)
 
 
