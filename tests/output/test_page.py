@@ -1,7 +1,5 @@
 """What goes into the page. test_browser.py checks what comes out on a screen."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,9 +7,8 @@ from hypothesis import strategies as st
 
 import tokfair
 from tokfair.output import page
-from tokfair.output.page import totals
-from tokfair.output.page.answers import answers
-from tokfair.output.page.findings import findings
+from tokfair.output.page import data
+from tokfair.output.page.findings import answers, findings
 from tokfair.output.page.sentences import pieces, sentences
 
 
@@ -21,7 +18,7 @@ def by_topic(result):
 
 def test_findings_by_hand(gaps):
     found = by_topic(gaps)
-    assert found["The highest premium"].figure == "2.50×"  # 20 over 8; bytes' 5.00 is a yardstick's
+    assert found["The highest premium"].figure == "2.50×"  # 20 over 8; bytes' 5.00 is a baseline's
     assert "Under len, Russian takes 2.50 times" in found["The highest premium"].sentence
     assert "about 40 of them in Russian" in found["The highest premium"].sentence
     assert found["Premiums withheld"].figure == "1 of 20"
@@ -58,14 +55,6 @@ def test_a_thin_language_makes_no_headline():
     found = by_topic(tokfair.run(corpus=texts, tokenizers=len))
     assert found["Worst served"].figure == "German"
     assert not [each for each in found.values() if "Finnish" in each.sentence]
-
-
-def test_stored_warnings_name_languages_and_leave_files_and_words_alone():
-    texts = {"eng_Latn": ["a"], "mya_Mymr": ["က"], "no": ["b"]}
-    result = tokfair.run(corpus=texts, tokenizers="chars")
-    stored = "Gaps in mya_Mymr. See mya_Mymr.txt; no more. Burmese (mya_Mymr, 2 of 3)."
-    html = page.render(replace(result, manifest={**result.manifest, "warnings": [stored]}))
-    assert "Gaps in Burmese. See mya_Mymr.txt; no more. Burmese (2 of 3)." in html
 
 
 def test_a_tie_for_first_place_is_called_one():
@@ -116,8 +105,8 @@ def test_ragged_gaps_offer_fewer_references_and_not_a_huge_page(monkeypatch):
     present = np.random.RandomState(0).rand(30, 20) < 0.8
     texts = {f"lang{i}": ["word" * has for has in row] for i, row in enumerate(present.tolist())}
     result = tokfair.run(corpus=texts, tokenizers="chars", reference="lang7", resamples=100)
-    monkeypatch.setattr(totals, "_MOST_NUMBERS", 2000)
-    languages = totals.shared_totals(result.arrays, "lang7", ["chars"])["languages"]
+    monkeypatch.setattr(data, "_MAX_NUMBERS", 2000)
+    languages = data.shared_totals(result.arrays, "lang7", ["chars"])["languages"]
     offered = [each for each in languages.values() if each["offered"]]
     assert languages["lang7"]["offered"] and 1 < len(offered) < 30
     for reference in offered:

@@ -1,18 +1,13 @@
-"""report.html: one file that needs no network. Its answers and ranking need no script either."""
-
-import re
-from collections.abc import Mapping
+"""report.html: one file that works offline. Its answers and ranking also work without scripts."""
 
 import jinja2
 
-from tokfair.core import languages
 from tokfair.core.display import counted, number
 from tokfair.metrics import kinship
 from tokfair.metrics.evidence import THIN_RULE
 from tokfair.output import palette
-from tokfair.output.page.answers import answers
 from tokfair.output.page.data import script_data
-from tokfair.output.page.findings import findings
+from tokfair.output.page.findings import answers, findings
 from tokfair.output.tables import pairs, summary_tables
 from tokfair.result import Result
 
@@ -45,7 +40,7 @@ def render(result: Result, title: str | None = None) -> str:
         renyi=summary_tables.renyi_medians(result),
         comparisons=[pairs.verdicts(result), pairs.tests(result)],
         without_speakers=summary_tables.without_speakers(result),
-        warnings=[*result.failures, *(_by_name(line, names) for line in result.warnings)],
+        warnings=[*result.failures, *result.warnings],
         source=summary_tables.source(result),
         span=summary_tables.span,
         palette=palette,
@@ -55,12 +50,3 @@ def render(result: Result, title: str | None = None) -> str:
 
 def _place(rank: int | None, ranks: list[int | None]) -> str:
     return f"{rank}{'=' * (ranks.count(rank) > 1)}" if rank else ""
-
-
-def _by_name(warning: str, names: Mapping[str, str]) -> str:
-    """A stored warning may use labels. One such as `no` could be a word, so it stays."""
-    for code in (code for code in names if f"({code}" in warning):
-        both = languages.named(code)  # as `German (de)`, which may go on as `(de, 2 of 32)`
-        warning = warning.replace(both, names[code]).replace(f"{both[:-1]}, ", f"{names[code]} (")
-    label = r"(?<![\w./-])[A-Za-z]+[_-][\w-]+(?![\w/]|\.\w)"
-    return re.sub(label, lambda match: names.get(match[0], match[0]), warning)

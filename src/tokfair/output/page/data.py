@@ -1,7 +1,16 @@
-"""What the page's script works from. Lists and not objects, so that no label is ever a key."""
+"""The data that the page's scripts work from.
 
+It uses lists instead of objects, so that no user's label becomes a JavaScript key.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from tokfair.core.counts import SIZES, Cell, Counts
 from tokfair.core.display import number, records
 from tokfair.core.languages import Language
 from tokfair.metrics.evidence import FEWEST_SEGMENTS
@@ -9,9 +18,14 @@ from tokfair.metrics.groups import KINDS, grouped
 from tokfair.output import palette
 from tokfair.output.page.aliases import aliases
 from tokfair.output.page.sentences import sentences
-from tokfair.output.page.totals import shared_totals
 from tokfair.output.tables import summary_tables
 from tokfair.result import Result
+
+_MAX_DOMAINS = 8
+_MAX_NUMBERS = 250_000  # about 1.3 MB of the page
+
+
+Pairing = tuple[str, int]  # a language, and the gap pattern of the one it is compared with
 
 
 def script_data(result: Result) -> dict[str, Any]:
@@ -57,3 +71,79 @@ def script_data(result: Result) -> dict[str, Any]:
             "darkFrom": palette.HEAT_IS_DARK_FROM,
         },
     }
+
+
+def shared_totals(counts: Counts, reference: str, tokenizers: Sequence[str]) -> dict[str, Any]:
+    """The totals from which the page computes a premium against any reference.
+
+    A premium is over the segments that two languages share, so a language needs its totals once
+    for each pattern of gaps among the references. Each total is a list: first the whole corpus,
+    then each domain.
+    """
+    every_domain = [name for name, _ in Counter(counts.domains or ()).most_common()]
+    domains = every_domain[:_MAX_DOMAINS] if every_domain[1:] else []
+    in_domain = (np.array(counts.domains) == name for name in domains)
+    parts = np.array([np.ones(len(counts.clusters)), *in_domain])
+
+    patterns = _gap_patterns(counts)
+    example_of = {pattern: code for code, pattern in patterns.items()}
+    numbers_each = len(parts) * (1 + len(SIZES) + 2 * len(tokenizers)) + len(tokenizers)
+    offered, needed = _references_that_fit(patterns, reference, _MAX_NUMBERS // numbers_each)
+
+    languages: dict[str, Any] = {
+        code: {"pattern": pattern, "offered": code in offered, "totals": {}}
+        for code, pattern in patterns.items()
+    }
+    for code, pattern in sorted(needed):
+        shared = parts * counts.shared(code, example_of[pattern])
+        languages[code]["totals"][pattern] = _totals(counts, code, tokenizers, shared)
+    left_out = len(every_domain[_MAX_DOMAINS:])
+    return {"domains": domains, "domainsLeftOut": left_out, "languages": languages}
+
+
+def _totals(
+    counts: Counts, code: str, tokenizers: Sequence[str], parts: NDArray[np.float64]
+) -> dict[str, Any]:
+    def by_part(values: NDArray[np.int32] | None) -> list[int] | None:
+        return None if values is None else [int(total) for total in parts @ values]
+
+    def tokens_lost_and_floor(cell: Cell | str) -> list[Any] | None:
+        if isinstance(cell, str):
+            return None
+        floor = by_part(cell.floor)
+        return [by_part(cell.tokens), by_part(cell.lost), floor and floor[0]]
+
+    return {
+        "segments": [int(total) for total in parts.sum(axis=1)],
+        **{size: by_part(counts.sizes[code][size]) for size in SIZES},
+        "cells": [tokens_lost_and_floor(counts.cells[label][code]) for label in tokenizers],
+    }
+
+
+def _gap_patterns(counts: Counts) -> dict[str, int]:
+    """A number for each language. Languages that have the same segments get the same number."""
+    numbers: dict[bytes, int] = {}
+    return {
+        code: numbers.setdefault((sizes["bytes"] > 0).tobytes(), len(numbers))
+        for code, sizes in counts.sizes.items()
+    }
+
+
+def _references_that_fit(
+    patterns: Mapping[str, int], reference: str, max_pairings: int
+) -> tuple[set[str], set[Pairing]]:
+    """The references to offer, and the totals they need. The run's reference is always offered."""
+    frequency = Counter(patterns.values())
+    others = sorted(patterns, key=lambda code: -frequency[patterns[code]])
+
+    def needs(code: str) -> set[Pairing]:
+        against_it = {(other, patterns[code]) for other in patterns}
+        return against_it | {(code, pattern) for pattern in frequency}
+
+    offered, needed = {reference}, needs(reference)
+    for code in others:
+        more = needs(code) - needed
+        if not more or len(needed) + len(more) <= max_pairings:
+            offered.add(code)
+            needed |= more
+    return offered, needed

@@ -1,4 +1,4 @@
-"""Example sentences, cut only where a cut leaves the writing whole."""
+"""Example sentences split into tokens, without breaking up a cluster of letters."""
 
 import unicodedata
 from collections import Counter
@@ -13,12 +13,12 @@ import regex
 _CLUSTER = regex.compile(
     r"(?:\X(?:(?=\p{M})|(?<=\p{InSC=Virama}|\p{InSC=Invisible_Stacker})(?<!\u0bcd)(?=\p{L})))*\X"
 )
-_MOST_CHARACTERS, _MOST_IN_ALL = 400, 700_000  # a character takes up to four bytes of the page
+_MAX_CHARACTERS, _MAX_TOTAL = 400, 700_000  # a character takes up to four bytes of the page
 
 
 def sentences(examples: Mapping[str, Any], tokenizers: Sequence[str]) -> dict[str, Any]:
-    """By language. Most tokenizers give back the same text, so each text is kept once."""
-    longest = min(_MOST_CHARACTERS, _MOST_IN_ALL // max(1, len(examples) * len(tokenizers)))
+    """By language. Most tokenizers decode to the same text, so each text is stored once."""
+    longest = min(_MAX_CHARACTERS, _MAX_TOTAL // max(1, len(examples) * len(tokenizers)))
     found = {}
     for code, example in examples.items():
         texts: dict[str, int] = {}
@@ -40,10 +40,10 @@ def sentences(examples: Mapping[str, Any], tokenizers: Sequence[str]) -> dict[st
 
 
 def pieces(spans: Sequence[Sequence[Any]], longest: int) -> tuple[str, list[int]]:
-    """The text, and each piece's characters and tokens in turn; negative tokens are unknown.
+    """Return the text, and a flat list of each piece's number of characters and of tokens.
 
-    A boundary inside a cluster moves to the cluster's end, and a token that this leaves empty
-    counts with the piece before it.
+    A negative number of tokens marks an unknown piece. A boundary inside a cluster moves to the
+    cluster's end, and a token that this leaves empty is counted with the piece before it.
     """
     text = "".join(span[0] or "\ufffd" for span in spans)
     ends = _cluster_ends(text)
