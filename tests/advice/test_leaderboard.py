@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import tiktoken
 from pytest import approx
@@ -86,13 +87,36 @@ def test_the_wheel_and_the_published_table_agree_in_every_cell(totals, published
             assert row["status"] == counted.withheld.get(code, "ok")
 
 
-def test_generative_models_come_first():
+@pytest.fixture(scope="module")
+def summary():
     with (ROOT / "results/summary.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["tokenizer"] == row["same_as"]]
-    kinds = [(row["baseline"], row["encoder"]) for row in rows]
-    assert kinds == sorted(kinds)
+        return {row["tokenizer"]: row for row in csv.DictReader(file)}
+
+
+def gini(totals):
+    totals = np.array(totals, float)
+    return np.abs(totals[:, None] - totals).mean() / (2 * totals.mean())
+
+
+@pytest.mark.parametrize(
+    ("label", "column"),
+    [("gpt2", "GPT-2"), ("cl100k_base", "cl100k_base"), ("llama2", "LLAMA"), ("qwen", "Qwen")],
+)
+def test_the_gini_agrees_with_the_totals_that_petrov_et_al_published(data, summary, label, column):
+    """They count each language as one text, which moves a total by up to a few percent."""
+    paper = pd.read_csv(data / "petrov2023/tokenization_lengths.csv")
+    assert float(summary[label]["gini"]) == approx(gini(paper[column]), abs=0.003)
+
+
+def test_the_order_is_by_kind_then_coverage_then_gini(summary, published):
+    def place(row):
+        cells = [cell for (label, _), cell in published.items() if label == row["tokenizer"]]
+        covered = [int(cell["tokens"]) for cell in cells if cell["status"] == "ok"]
+        return row["baseline"], row["encoder"], -len(covered), gini(covered)
+
+    rows = [row for row in summary.values() if row["tokenizer"] == row["same_as"]]
+    assert rows == sorted(rows, key=place)
     assert [not row["rank"] for row in rows] == [row["baseline"] == "True" for row in rows]
-    assert (rows[0]["tokenizer"], round(float(rows[0]["gini"]), 3)) == ("gemma3", 0.149)
 
 
 def test_the_quick_check_sees_one_token(totals):

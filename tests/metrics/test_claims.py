@@ -106,16 +106,16 @@ def test_a_thin_language_keeps_its_premium_and_enters_no_summary(thin):
 
 def test_a_thin_language_is_flagged_in_every_table(thin):
     tables, _ = captioned_tables(thin)
-    assert all("Thin: fewer than 30" in each.note for each in tables.values())
-    assert "Burmese (thin)" in [row[0] for row in tables["premiums"].table.rows]
-    assert ["Sino-Tibetan", "1 (1 thin)", "–", "–"] in tables["families"].table.rows
+    assert all("Low sample: fewer than 30" in each.note for each in tables.values())
+    assert "Burmese (low sample)" in [row[0] for row in tables["premiums"].table.rows]
+    assert ["Sino-Tibetan", "1 (1 low sample)", "–", "–"] in tables["families"].table.rows
 
 
 def test_where_all_are_thin_none_is_the_worst():
     result = tokfair.run(corpus={"en": ["a"] * 40, "my": ["cc"] + [None] * 39}, tokenizers=len)
     assert result.summary[["median", "worst_language"]].iloc[0].tolist() == [2, ""]
     assert headlines.headlines(result) == []
-    assert "Every language here is thin" in repr(result)
+    assert "true of every language here" in repr(result)
 
 
 def test_an_encoder_makes_no_headline_and_a_language_that_all_lose_does(hub):

@@ -122,5 +122,5 @@ def test_damaged_counts_leave_the_folder_as_it_was(cli, tmp_path):
 
 @pytest.mark.slow
 def test_tables_alone_do_not_import_matplotlib():
-    code = "import sys, tokfair.views.report; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, tokfair.output.report; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -98,7 +98,7 @@ def test_a_font_installed_after_matplotlib_made_its_list_is_found():
     script = (
         "from matplotlib.font_manager import fontManager as known\n"
         "known.ttflist = [font for font in known.ttflist if 'mpl-data' in font.fname]\n"
-        "from tokfair.views.figures import lettering\n"
+        "from tokfair.output.figures import fonts\n"
         "assert fonts.label('\\u0915') == '\\u0915'"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

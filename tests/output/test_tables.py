@@ -5,7 +5,7 @@ import pytest
 import tokfair
 from tokfair.core.display import markdown_text
 from tokfair.output import report
-from tokfair.output.tables import escaping, pairs, summary_tables
+from tokfair.output.tables import latex, pairs, summary_tables
 
 NAMES = ("summary", "premiums", "measures", "comparisons", "differences", "families")
 PAPER = r"""\documentclass{article}
@@ -59,7 +59,7 @@ def test_languages_without_a_speaker_figure_are_named(odd_labels, tmp_path):
     ],
 )
 def test_latex_keeps_text_as_text(text, escaped):
-    assert escaping.escape(text) == escaped
+    assert latex.escape(text) == escaped
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Call a command's function and print its answer; and what some commands do only in a terminal."""
+"""Call a command's function and print its answer. A few commands add steps of their own here."""
 
 import os
 import sys

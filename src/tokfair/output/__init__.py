@@ -1,1 +1,1 @@
-"""What features share for output: answers, tables, figures and the report page."""
+"""Output that the features share: tables, figures, the HTML page and the terminal summary."""

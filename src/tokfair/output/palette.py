@@ -1,10 +1,10 @@
-"""Colours that the figures and the page share, told apart with any colour vision."""
+"""The colours of the figures and the page. They are safe for colour-blind readers."""
 
 import math
 
 INK, FAINT, RULE, WITHHELD = "#1c2024", "#5b6470", "#dde1e6", "#d4d7db"
 
-# Okabe and Ito's, with a darker yellow that shows on white.
+# Okabe and Ito's palette, with a darker yellow that shows on white.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8300")
 
 # Each step doubles the premium. The scale is fixed, so a colour means the same in every report.

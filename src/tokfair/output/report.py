@@ -1,4 +1,4 @@
-"""Tables, plots and pages, made from a Result alone."""
+"""Write a result's tables, plots and page."""
 
 import re
 from collections.abc import Mapping

@@ -118,3 +118,7 @@ def _panel(
         page.line(pen, *line)
         for x, y in line:
             page.dot(marker, x, y)
+
+
+def millions(parameters: int) -> str:
+    return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"

@@ -1,4 +1,4 @@
-"""`tokfair.report`: a result's page, figures and tables, for all of it or a part."""
+"""`tokfair.report`: write the page, figures and tables of a result, or of a part of it."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -54,45 +54,45 @@ def report(
     paper: bool = False,
     columns: int | None = None,
 ) -> Report:
-    """Write report.html, plots/ and tables/, with no corpus or tokenizer at hand.
+    """Write report.html, plots/ and tables/, without needing the corpus or the tokenizers.
 
-    `languages` and `tokenizers` choose a part, whose ranks and summaries are worked out anew.
+    `languages` and `tokenizers` choose a part, whose ranks and summaries are recomputed.
     `output` becomes a result folder of that part; without it the report goes into the result's own
-    folder, whose data stay whole. `paper` gives figures with no title or footer and LaTeX floats,
+    folder, and its data is kept. `paper` gives figures with no title or footer and LaTeX floats,
     each `columns` wide: 1 or 2, and by default 1 where that is enough.
     """
     options = ReportOptions.of(locals())
-    if isinstance(result, str | os.PathLike):
-        whole, folder = load(result), options.output or user_path(result)
-    elif not isinstance(result, StoredResult):
+    if isinstance(options.result, str | os.PathLike):
+        whole, folder = load(options.result), options.output or user_path(options.result)
+    elif not isinstance(options.result, StoredResult):
         raise InputError(f"Give a result or its folder, not a {type(result).__name__}.")
     elif options.output:
-        whole, folder = Result.of(result), options.output
+        whole, folder = Result.of(options.result), options.output
     else:
         raise InputError("This result has no folder of its own. Give `output`.")
 
     codes = find_languages(whole, options.languages or ())
     part = Result.of(narrowed(whole, codes, find_tokenizers(whole, options.tokenizers)))
-    stored = whole if _holds(folder, whole) else part
+    stored = whole if _is_own_folder(folder, whole) else part
     style = Style(options.paper, options.columns)
     save(stored, folder, lambda draft: write(part, draft, style=style, title=options.title))
     return Report(folder, part)
 
 
-def _holds(folder: Path, result: Result) -> bool:
+def _is_own_folder(folder: Path, result: Result) -> bool:
     """Whether this is the result's own folder, where a part must not replace the whole."""
     return is_result(folder) and load(folder).manifest == result.manifest
 
 
 def find_languages(result: Result, queries: Sequence[str]) -> list[str]:
-    """With no query, all of them."""
+    """Return the codes that the queries mean, or all codes if there is no query."""
     codes, groups = list(result.manifest["languages"]), result.manifest["config"].get("groups", {})
     sets = LanguageSets(codes, lambda: schema.languages(result.manifest), groups)
     return sets.find(queries or codes)
 
 
 def find_tokenizers(result: Result, names: Sequence[str]) -> list[str]:
-    """By label, in any letter case. With no name, all of them."""
+    """Match labels in any letter case. Return all labels if no name is given."""
     labels = list(result.manifest["tokenizers"])
     known = {label.casefold(): label for label in labels}
     for name in names:

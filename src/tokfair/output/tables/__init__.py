@@ -1,1 +1,1 @@
-"""A result's tables, for people and for papers."""
+"""A result's tables and headlines, for the terminal, Markdown and LaTeX."""

@@ -1,21 +1,72 @@
-"""Tables and figures as LaTeX to \\input: long tables for one column, floats for a paper."""
+"""Tables and figures as LaTeX files: long tables for a one-column page, floats for a paper."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokfair.core.display import Table
+from tokfair.core.display import Table, printable
 from tokfair.output.tables.captions import Captioned
-from tokfair.output.tables.escaping import escape
 
-# In characters of \footnotesize: a page with margins of an inch, and a paper's one and two columns.
-_PAGE, _COLUMNS, _GAP = 106, (56, 104), 1.5
+# Widths in characters of \footnotesize.
+_PAGE = 106  # a page with margins of one inch
+_COLUMNS = (56, 104)  # one and two columns of a paper
+_GAP = 1.5  # between two columns of a table
 _ROWS_IN_A_FLOAT = 48
 _SMALL = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 
 
+_SYMBOLS = {character: f"\\{character}" for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}\allowbreak{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "[": "{[}",  # this and the next would be read as options of the \\ before them
+    "*": "{*}",
+    "–": "--",
+    "—": "---",
+    "‘": "{`}",
+    "’": "{'}",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "ß": r"\ss{}",
+    "æ": r"\ae{}",
+    "ø": r"\o{}",
+    "ł": r"\l{}",
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+        "`'^~=u.\"rHvdc",
+        strict=True,
+    )
+)
+
+
+def escape(text: str) -> str:
+    """Convert text to ASCII LaTeX. A character that pdflatex cannot set becomes its code point."""
+    escaped = []
+    for character in unicodedata.normalize("NFC", printable(text)):
+        decomposed = unicodedata.normalize("NFD", character)
+        base, mark = decomposed[0], decomposed[1:]
+        if character in _SYMBOLS or character.isascii():
+            escaped.append(_SYMBOLS.get(character, character))
+        elif base.isascii() and base.isalpha() and mark in _ACCENTS:
+            escaped.append(f"\\{_ACCENTS[mark]}{{{base}}}")
+        else:
+            escaped.append(escape(ascii(character)[1:-1]))
+        if character in "-'":
+            escaped.append("\0")
+    # TeX would join two of the user's hyphens into a dash, and two apostrophes into a quote.
+    return re.sub("\0(?=[-'])", r"\\kern0pt", "".join(escaped)).replace("\0", "")
+
+
 def long_tables(each: Captioned, label: str) -> str:
     lines = [r"% Needs \usepackage{booktabs,longtable}."]
-    for part, caption in _captioned(list(_fitting(each, _PAGE)), each.title, label):
+    for part, caption in _captioned(list(_split_columns(each, _PAGE)), each.title, label):
         columns, head, body = _tabular(part)
         lines += [
             rf"\begingroup{_SMALL}\setlength{{\LTpost}}{{3pt}}",
@@ -31,11 +82,11 @@ def long_tables(each: Captioned, label: str) -> str:
 
 
 def table_floats(each: Captioned, label: str, columns: int | None = None) -> str:
-    """As narrow as will do, unless `columns` says. A float cannot break, so a long table splits."""
+    """Use one column if the table fits. A float cannot span pages, so a long table is split."""
     columns = columns or (1 if sum(_widths(each.table)) <= _COLUMNS[0] else 2)
     parts = [
         Table(part.headers, part.rows[start : start + _ROWS_IN_A_FLOAT])
-        for part in _fitting(each, _COLUMNS[columns - 1])
+        for part in _split_columns(each, _COLUMNS[columns - 1])
         for start in range(0, len(part.rows) or 1, _ROWS_IN_A_FLOAT)
     ]
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
@@ -87,8 +138,8 @@ def _widths(table: Table) -> list[float]:
     return [max(map(len, cells)) + _GAP for cells in zip(table.headers, *table.rows, strict=True)]
 
 
-def _fitting(each: Captioned, room: int) -> Iterator[Table]:
-    """Columns in runs that fit, each beside the columns that name the rows."""
+def _split_columns(each: Captioned, room: int) -> Iterator[Table]:
+    """Split a wide table into parts that fit. Each part repeats the columns that name the rows."""
     widths, keys = _widths(each.table), list(range(each.keys))
     runs = [keys.copy()]
     for column in range(each.keys, len(widths)):
@@ -101,7 +152,7 @@ def _fitting(each: Captioned, room: int) -> Iterator[Table]:
 
 
 def _tabular(table: Table) -> tuple[str, list[str], list[str]]:
-    """The column layout, the head and the body."""
+    """Return the column specification, the header lines and the body lines."""
     numeric = [table.is_numeric(column) for column in range(len(table.headers))]
     body = [
         _row(_signed(escape(x)) if n else escape(x) for x, n in zip(row, numeric, strict=True))

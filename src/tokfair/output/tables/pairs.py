@@ -1,4 +1,4 @@
-"""The paired comparisons, worded so that evenness never stands without cost."""
+"""Tables and sentences that compare two tokenizers. Evenness is always shown with cost."""
 
 from tokfair.core.display import NOTHING, Table, number, records
 from tokfair.metrics.comparisons import survives_languages
@@ -10,13 +10,13 @@ FRAGILE = "*"
 
 
 def ranked_pairs(result: Result) -> list[Row]:
-    """A baseline is no rival, so its pairs stay in comparisons.csv."""
+    """The pairs of ranked tokenizers. Pairs with a baseline are only in comparisons.csv."""
     ranked = {row["tokenizer"] for row in summary_tables.standings(result) if row["rank"]}
     return [x for x in records(result.comparisons) if {x["tokenizer"], x["other"]} <= ranked]
 
 
 def cheaper_everywhere(pair: Row) -> str:
-    """The one that needs fewer tokens in every shared language, or else nothing."""
+    """The label that needs fewer tokens in every shared language, or an empty string."""
     sides = {"tokenizer": pair["cheaper_in"], "other": pair["dearer_in"]}
     return next((pair[side] for side, count in sides.items() if count == pair["languages"]), "")
 
@@ -41,7 +41,7 @@ def sentence(pair: Row) -> str:
 
 
 def verdicts(result: Result) -> Table:
-    headers = ["Cheaper in all", "Cheaper / dearer in", "Tokens", "Gini gap", "More even"]
+    headers = ["Cheaper in all", "Fewer / more tokens in", "Tokens", "Gini gap", "More even"]
     return Table(
         ["Tokenizer", "Other", *headers],
         [
@@ -83,7 +83,7 @@ def tests(result: Result) -> Table:
 
 
 def p_text(p: float | None, resamples: int) -> str:
-    """No smaller than the draws can show."""
+    """Format a p-value, down to the smallest that this many resamples can show."""
     if p is None:
         return NOTHING
     least = max(1 / resamples, 0.001)
@@ -91,5 +91,5 @@ def p_text(p: float | None, resamples: int) -> str:
 
 
 def _form(pair: Row) -> str:
-    """A real difference can be tiny, and must not read as zero."""
+    """A significant difference can be tiny, and must not be rounded to zero."""
     return "+.1e" if 0 < abs(pair["gini_difference"]) < 0.001 else "+.3f"

@@ -19,7 +19,7 @@ def language_names(result: Result) -> dict[str, str]:
 def flagged_names(result: Result) -> dict[str, str]:
     """As a table or a figure must show them: a thin language says so."""
     thin = thin_languages(result)
-    return {c: name + " (thin)" * (c in thin) for c, name in language_names(result).items()}
+    return {c: name + " (low sample)" * (c in thin) for c, name in language_names(result).items()}
 
 
 def thin_languages(result: Result) -> dict[str, int]:
@@ -34,8 +34,10 @@ def thin_note(result: Result) -> str:
         return ""
     measured = set(result.premiums.loc[result.premiums["segments"] > 0, "language"])
     if measured - thin - {result.reference}:
-        return f"Thin: {THIN_RULE}. Such a language ({len(thin)} here) enters no summary figure."
-    return f"Thin: {THIN_RULE}. Every language here is thin, so no figure is firm."
+        return f"Low sample: {THIN_RULE}. Such languages are left out of all summaries."
+    return (
+        f"Low sample: {THIN_RULE}. That is true of every language here, so no number is reliable."
+    )
 
 
 def source(result: Result) -> str:
@@ -152,7 +154,7 @@ def premium(cell: Row, with_interval: bool) -> str:
 
 
 def group_size(row: Row) -> str:
-    return f"{row['languages']}" + f" ({row['thin']} thin)" * bool(row["thin"])
+    return f"{row['languages']}" + f" ({row['thin']} low sample)" * bool(row["thin"])
 
 
 def group_median(row: Row) -> str:
