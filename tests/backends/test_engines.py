@@ -1,6 +1,6 @@
-"""The proof behind each faster engine: for each structure, the reference library's ids.
+"""Each faster engine gives the reference library's ids, for every structure that it accepts.
 
-The engine is asked without its guard, and only about text that the guard would let through.
+The engine is called without its guard, on the text that the guard would let through.
 """
 
 import base64
@@ -17,8 +17,7 @@ import sentencepiece
 
 from tokfair.backends import engines, locate, pretokenizer
 from tokfair.backends import tokenizers_api as api
-from tokfair.backends.doubts import Doubts
-from tokfair.backends.engines import gigatoken
+from tokfair.backends.guard import Guard
 from tokfair.backends.spelling import BYTE_LEVEL
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.files import bundled
@@ -49,7 +48,7 @@ TRAPS = [
 TEN = ["eng_Latn", "vie_Latn", "arb_Arab", "hin_Deva", "tha_Thai", "mya_Mymr", "amh_Ethi"]
 TEN += ["zho_Hans", "kor_Hang", "sat_Olck"]
 
-PATTERNS = [f"ranks {name}" for name in gigatoken.SCHEMES]
+PATTERNS = [f"ranks {name}" for name in engines.SCHEMES]
 PATTERNS += [f"json {name}" for name in pretokenizer.families()]
 PATTERNS += ["json qwen NFC"]
 SMALL = ["sentencepiece", "fallback", "fallback Prepend"]
@@ -60,8 +59,8 @@ SPELL = {byte: letter for letter, byte in BYTE_LEVEL.items()}
 SPACE = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 
 
-def telltale_merges():
-    """An ASCII byte merges with any neighbour in its piece, so every cut beside one shows."""
+def boundary_merges():
+    """An ASCII byte merges with any neighbour in its piece, so the ids show each boundary."""
     plain = [bytes([value]) for value in b"aAbsL12.'/ \n\r"]
     pairs = [(a, b) for a in plain for b in BYTES] + [(b, a) for a in plain for b in BYTES]
     pairs += [(a, b) for a in BYTES[0x80:0xC0] for b in BYTES[0xC2:0xF5]]  # and between two others
@@ -70,7 +69,7 @@ def telltale_merges():
 
 def byte_level_spec(family, normalizer=None, merges=None):
     merges = [
-        [x.decode("latin-1").translate(SPELL) for x in m] for m in merges or telltale_merges()
+        [x.decode("latin-1").translate(SPELL) for x in m] for m in merges or boundary_merges()
     ]
     entries = [chr(SPELL.get(value, value)) for value in range(256)] + [a + b for a, b in merges]
     vocab = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
@@ -116,9 +115,9 @@ def trained_sentencepiece(**options):
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     """Gives the engine for a catalogue name, a tokenizer.json's content, or a file's bytes."""
-    if len(engines.installed()) < len(engines.PROVEN):
+    if len(engines.installed()) < len(engines.TESTED_VERSIONS):
         pytest.skip("the engines have no wheels for this platform")
-    monkeypatch.setattr(gigatoken, "BYTE_LEVEL_PAYS", True)
+    monkeypatch.setattr(engines, "FASTER_AT_BYTE_LEVEL", True)
 
     def start(content, **options):
         if not isinstance(content, str):
@@ -139,7 +138,7 @@ def start(tmp_path, monkeypatch):
 def engine(request, start):
     kind, *details = request.param.split()
     if kind == "ranks":
-        return start(rank_file(BYTES + [a + b for a, b in telltale_merges()]), pattern=details[0])
+        return start(rank_file(BYTES + [a + b for a, b in boundary_merges()]), pattern=details[0])
     if kind == "json":
         return start(byte_level_spec(*details))
     if kind == "fallback":
@@ -157,7 +156,7 @@ def engine(request, start):
 
 def differences(engine, texts, at_least=0.5):
     texts = Texts.of(texts)
-    trusted = texts.take(np.flatnonzero(~engine.doubts.about(texts)))
+    trusted = texts.take(np.flatnonzero(~engine.guard.needs_reference(texts)))
     assert len(trusted) >= at_least * len(texts)
     ours, theirs = engine.unguarded(trusted), engine.reference.encode(trusted)
     if np.array_equal(ours.lengths, theirs.lengths) and np.array_equal(ours.ids, theirs.ids):
@@ -188,7 +187,7 @@ def many_mixes():
 def code_points():
     """Each one that the guard knows, between letters, digits and punctuation."""
     every = Texts.of(f"a{chr(p)}" for p in range(sys.maxunicode + 1) if not 0xD800 <= p < 0xE000)
-    known = [text[1] for text in every.take(np.flatnonzero(~Doubts().about(every)))]
+    known = [text[1] for text in every.take(np.flatnonzero(~Guard().needs_reference(every)))]
     known = [c for c in known if ord(c) < 0xF0000 or ord(c) % 64 == 0]  # the private planes
     return Texts.of(f"a{c}b A{c}A 1{c}2 .{c}. {c}{c}" for c in known)
 
@@ -205,7 +204,7 @@ def test_a_character_newer_than_the_references_tables_goes_to_the_reference(engi
 
     texts = Texts.of(["他姓\U000323b0，我姓王。", "他姓李，我姓王。"])
     expected = [tiktoken.get_encoding("o200k_base").encode_ordinary(text) for text in texts]
-    assert engine.doubts.about(texts).tolist() == [True, False]
+    assert engine.guard.needs_reference(texts).tolist() == [True, False]
     assert engine.encode(texts).rows() == expected
 
 
@@ -216,8 +215,6 @@ def damaged(spec, damage, chance):
         model["vocab"] = dict(zip(vocab, chance.sample(range(len(vocab)), len(vocab)), strict=True))
     elif damage == "order":
         chance.shuffle(merges)
-    elif damage == "repeats":
-        merges += chance.sample(merges, len(merges) // 2)
     else:
         model["merges"] = [merge for merge in merges if chance.random() < 0.6]
         model["ignore_merges"] = damage == "ignore_merges"
@@ -237,13 +234,20 @@ def random_merges(chance):
 WORDS = ["".join(random.Random(n).choices("aab ", k=n % 20)) + "a" for n in range(600)]
 
 
-@pytest.mark.parametrize("damage", ["ids", "order", "repeats", "gaps", "ignore_merges"])
-def test_any_vocabulary_of_a_structure_is_exact_or_has_no_engine(damage, start):
+@pytest.mark.parametrize("damage", ["ids", "order", "gaps", "ignore_merges"])
+def test_unusual_vocabularies_are_exact(damage, start):
     chance = random.Random(0)
     specs = [byte_level_spec("gpt2", merges=random_merges(chance)) for _ in range(4)]
     started = [start(damaged(spec, damage, chance)) for spec in (*specs, fallback_spec())]
-    assert damage == "repeats" or any(started)
+    assert any(started)
     assert [text for each in filter(None, started) for text in differences(each, WORDS)] == []
+
+
+def test_repeated_merges_are_left_to_the_reference(start):
+    for spec in (byte_level_spec("gpt2", merges=[(b"a", b"b"), (b"b", b"a")]), fallback_spec()):
+        assert start(spec)
+        spec["model"]["merges"].append(spec["model"]["merges"][0])
+        assert not start(spec)
 
 
 def test_ranks_with_an_entry_that_no_merge_builds_have_no_engine(start):
@@ -292,9 +296,9 @@ def test_a_config_that_lowers_the_case_leaves_no_engine(start, tmp_path):
 def test_the_quick_floor_of_version_0_is_the_librarys(family, monkeypatch):
     spec = byte_level_spec(family, "NFC", merges=[(b"a", b"b")])
     texts = [*MIXES, "他姓\U000323b0，a\U00016d43b"]
-    monkeypatch.setattr(pretokenizer, "QUICK_FLOORS", False)
+    monkeypatch.setattr(pretokenizer, "FLOORS_BY_REGEX", False)
     expected = pretokenizer.of_spec(spec)(texts)
-    monkeypatch.setattr(pretokenizer, "QUICK_FLOORS", True)
+    monkeypatch.setattr(pretokenizer, "FLOORS_BY_REGEX", True)
     assert pretokenizer.of_spec(spec)(texts).tolist() == expected.tolist()
 
 

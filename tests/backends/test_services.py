@@ -9,7 +9,7 @@ import pytest
 
 import tokfair
 from tokfair.backends import services
-from tokfair.backends.service_apis import APIS
+from tokfair.backends.services import APIS
 from tokfair.core.errors import InputError
 
 KEY = "sk-very-secret"

@@ -1,4 +1,4 @@
-"""One adapter per library, each giving a Tokenizer."""
+"""One adapter for each tokenizer library or file format. Each loads a Tokenizer."""
 
 from tokfair.backends.base import Encoded, Source, Tokenizer
 from tokfair.backends.locating import label_of, locate

@@ -1,4 +1,4 @@
-"""What every backend gives: a Tokenizer, loaded from a Source."""
+"""The interface of a backend: a Source says where a tokenizer is, and loads a Tokenizer."""
 
 import hashlib
 import json
@@ -21,10 +21,11 @@ from tokfair.core.texts import Texts
 Ids = NDArray[np.integer[Any]]
 Padding = Literal["start", "end"] | None
 
-# An added token between segments makes a batch one call and one array. No text can foresee it.
+# An added token that separates segments, so that a batch is encoded in one call. It is random so
+# that no text contains it.
 SEPARATOR = f"\x01{os.urandom(6).hex()}\x01"
 
-# The library that defines each backend's answer.
+# The library whose counts each backend reports.
 _LIBRARIES = {
     "baselines": "regex",
     "ranks": "tiktoken",
@@ -42,12 +43,12 @@ class Encoded:
     """A batch of segments as tokens. A backend that can only count gives `lengths` alone."""
 
     lengths: Ids
-    ids: Ids | None = None  # of all the segments, end to end
-    pieces: Texts | None = None  # the bytes that each id stands for; none for the unknown token
-    decoded: Texts | None = None  # per segment, where ids do not spell the same in every context
+    ids: Ids | None = None  # the ids of all segments, concatenated
+    pieces: Texts | None = None  # each id's bytes; empty for the unknown token
+    decoded: Texts | None = None  # each segment's text, if an id's text depends on its context
 
     def spelled(self) -> Texts | None:
-        """What each segment's tokens spell when put together."""
+        """The concatenated text of each segment's tokens."""
         return self._spelled
 
     def rows(self) -> list[list[int]]:
@@ -56,7 +57,7 @@ class Encoded:
         return [ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
 
     def spans(self, segments: Sequence[str]) -> list[list[Span]] | None:
-        """The segments that were encoded, cut into tokens. None if ids do not tell their text."""
+        """Split the encoded segments into tokens. None if the text of the ids is not known."""
         if self.ids is None or (pieces := self.pieces) is None:
             return None
         return [
@@ -73,20 +74,20 @@ class Encoded:
 
 
 class Tokenizer(Protocol):
-    """Encodes each segment alone, as written, adding no special tokens and seeing none."""
+    """Encodes each segment alone and as written. Special tokens are neither added nor parsed."""
 
-    size: int | None = None  # of the vocabulary; None where it is open or unknown
-    pieces: Texts | None = None  # by id, where the vocabulary is closed
+    size: int | None = None  # None if the vocabulary is unbounded or its size is unknown
+    pieces: Texts | None = None  # each id's bytes, if the vocabulary is fixed
     padding: Padding = None  # the side on which it adds a space that a decoder would remove
-    verbatim: bool = False  # what its tokens spell is the text, or has fewer bytes
-    irregular: NDArray[np.bool_] | None = None  # by id: its decoder may not return what it spells
+    verbatim: bool = False  # it can drop bytes of the text, but never changes or adds any
+    irregular: NDArray[np.bool_] | None = None  # ids that may not decode to their `pieces`
     notes: tuple[str, ...] = ()
-    floor_key: str | None = None  # the same for tokenizers that have the same floors
+    floor_key: str | None = None  # equal for tokenizers that pre-tokenize the same way
 
     def encode(self, texts: Sequence[str]) -> Encoded: ...
 
     def decode(self, encoded: Encoded) -> Texts | None:
-        """The text that its own decoder makes of each segment, or None if it cannot tell."""
+        """Decode each segment as the tokenizer's own decoder would. None if it has none."""
         spelled = encoded.spelled()
         return None if spelled is None else unpadded(spelled, self.padding)
 
@@ -97,17 +98,17 @@ class Tokenizer(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """All that is needed to load a tokenizer, and to tell it from any other without loading it."""
+    """Everything that is needed to load a tokenizer, and to identify it without loading it."""
 
     backend: str  # a module of this package that has `load(source)`
     files: tuple[Path, ...] = ()
     hashes: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
-    name: str | None = None  # in the catalogue
+    name: str | None = None  # its name in the catalogue
     revision: str | None = None
     live: Tokenizer | None = None  # already loaded, and bound to this process
-    cacheable: bool = True  # False where no hash can vouch for the behaviour
-    save_config: Callable[[Path], object] | None = None  # of a live object, into a folder
+    cacheable: bool = True  # False if the hashes do not determine its behaviour
+    save_config: Callable[[Path], object] | None = None  # saves a live object to a folder
 
     def load(self) -> Tokenizer:
         if self.live is not None:
@@ -123,7 +124,7 @@ class Source:
 
     @cached_property
     def file_bytes(self) -> int:
-        """A guide to how long it takes to load. Of a huge file, most is weights."""
+        """An estimate of the work to load it. Sizes are capped: a huge file is mostly weights."""
         return sum(min(file.stat().st_size, 50_000_000) for file in self.files if file.exists())
 
     @cached_property
@@ -152,7 +153,7 @@ def from_lists(ids: Iterable[Sequence[int]], pieces: Texts | None) -> Encoded:
 
 
 def split_at(separator: int, ids: Ids, count: int, pieces: Texts | None) -> Encoded:
-    """From the ids of `count` segments that each end in the separator."""
+    """Split the ids of `count` segments, each of which ends in the separator."""
     is_end = ids == separator
     lengths = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
     if len(lengths) != count:
@@ -161,6 +162,7 @@ def split_at(separator: int, ids: Ids, count: int, pieces: Texts | None) -> Enco
 
 
 def unpadded(spelled: Texts, padding: Padding) -> Texts:
+    """Remove the space that the tokenizer added at one end of each segment."""
     if padding is None:
         return spelled
     data = np.frombuffer(spelled.data, np.uint8)

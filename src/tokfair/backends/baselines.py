@@ -33,7 +33,7 @@ class Characters(Tokenizer):
 
 @dataclass
 class Splitter(Tokenizer):
-    """Has an open vocabulary: an id means something only within its batch."""
+    """Has no fixed vocabulary, so its ids are only valid within one batch."""
 
     split: Callable[[str], list[bytes]]
 

@@ -1,8 +1,8 @@
 """Patches of bytes, cut where a byte n-gram model finds the next byte hard to predict.
 
-A context is the bytes before a place, read as one number with the latest byte highest. All the
-contexts that end alike are then one range of numbers, so the model is a step function and each
-byte costs one search.
+A context is the bytes before a position, read as one number with the latest byte highest. Contexts
+that share their last bytes then form one range of numbers. The model is therefore a step function,
+and each byte costs one binary search.
 """
 
 import json
@@ -22,12 +22,12 @@ CONTEXT_BYTES = 7
 Entropies = NDArray[np.float32]
 
 _MAGIC = b"tokfair-entropy 1"
-_BEFORE_TEXT = 0xFF  # no UTF-8 holds it
+_BEFORE_TEXT = 0xFF  # this byte never occurs in UTF-8
 
 
 @dataclass(eq=False)
 class Patcher(Tokenizer):
-    """Has an open vocabulary: an id means something only within its batch."""
+    """Has no fixed vocabulary, so its ids are only valid within one batch."""
 
     edges: NDArray[np.uint64]  # where each step begins; the first is 0
     entropies: Entropies  # of each step, in nats
@@ -44,7 +44,7 @@ class Patcher(Tokenizer):
 
     def scores(self, texts: Texts) -> Entropies:
         keys, entropies = contexts(texts), np.empty(len(texts.data), np.float32)
-        order = keys.argsort()  # searches in order are several times quicker
+        order = keys.argsort()  # sorted keys are several times faster to search for
         entropies[order] = self.entropies[self.edges.searchsorted(keys[order], side="right") - 1]
         return scores(entropies, texts.offsets[:-1][texts.sizes > 0], self.rule)
 
@@ -62,14 +62,14 @@ class Patcher(Tokenizer):
         )
 
     def file(self, stamp: str) -> bytes:
-        """Three lines of text, then the two arrays."""
+        """The model's file: three lines of text, followed by the two arrays."""
         about = {"rule": self.rule, "threshold": self.threshold, "steps": len(self.edges)}
         arrays = self.edges.astype("<u8").tobytes() + self.entropies.astype("<f4").tobytes()
         return b"\n".join([_MAGIC, json.dumps(about).encode(), stamp.encode(), arrays])
 
 
 def scores(entropies: Entropies, firsts: NDArray[np.int64], rule: str) -> Entropies:
-    """From the entropy of each byte's prediction: a patch starts where this passes a threshold."""
+    """Each byte's score under the rule. A patch starts where the score exceeds the threshold."""
     values = entropies.copy()
     if rule == "monotonic":
         values[1:] -= entropies[:-1]
@@ -78,7 +78,7 @@ def scores(entropies: Entropies, firsts: NDArray[np.int64], rule: str) -> Entrop
 
 
 def contexts(texts: Texts) -> NDArray[np.uint64]:
-    """That of each byte, within its own segment. The lowest 8 bits are left at 0."""
+    """The context of each byte, within its own segment. The lowest 8 bits are left at 0."""
     data = np.frombuffer(texts.data, np.uint8)
     padded = np.insert(data, np.append(0, texts.offsets).repeat(8), _BEFORE_TEXT)
     windows = np.ndarray(len(padded) - 8, "<u8", padded, strides=(1,))

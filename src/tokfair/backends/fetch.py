@@ -16,23 +16,23 @@ from tokfair.sources.catalog import TokenizerEntry
 
 
 def on_this_machine(entry: TokenizerEntry) -> Path | None:
-    """A pinned entry's file, if it can be had without a network."""
+    """A pinned entry's file, if it is available without a network."""
     if not entry.sha256:
         return None
     places = []
     if entry.package:
         package, _, inside = entry.package.partition("/")
-        if (found := find_spec(package)) and found.origin:  # found, but not imported
+        if (found := find_spec(package)) and found.origin:  # without importing it
             places.append(Path(found.origin).parent / inside)
     if entry.url and (folder := os.environ.get("TIKTOKEN_CACHE_DIR")):
         places.append(Path(folder) / hashlib.sha1(entry.url.encode()).hexdigest())
-    whole = (path for path in places if path.is_file() and sha256(path) == entry.sha256)
+    intact = (path for path in places if path.is_file() and sha256(path) == entry.sha256)
     kept = filter(None, map(downloads.stored, entry.hashes))
-    return next(kept, None) or next(whole, None)
+    return next(kept, None) or next(intact, None)
 
 
 def catalogued(entry: TokenizerEntry, *, offline: bool) -> Path:
-    """An entry's file or folder."""
+    """The file or folder of a catalogue entry, downloaded if necessary."""
     if path := on_this_machine(entry):
         return path
     if entry.ungated:
@@ -53,7 +53,7 @@ def catalogued(entry: TokenizerEntry, *, offline: bool) -> Path:
 
 
 def from_hub(repo: str, revision: str | None, *, offline: bool) -> Path:
-    """A model's tokenizer.json, or else a folder of its other tokenizer files. Never weights."""
+    """A model's tokenizer.json, or else a folder with its other tokenizer files."""
     if not (path := hub.file(repo, MAIN_FILES[0], revision, offline=offline)):
         return _snapshot(repo, (*MAIN_FILES[1:], *SIDE_FILES), revision, offline)
     try:
@@ -62,29 +62,29 @@ def from_hub(repo: str, revision: str | None, *, offline: bool) -> Path:
     except InputError:
         hub.forget(path)
         raise
-    with suppress(UnavailableError):  # they change no count, and only give notes
+    with suppress(UnavailableError):  # these files change no count
         _snapshot(repo, CONFIG_FILES, revision, offline)
     return path
 
 
 def _snapshot(repo: str, names: Iterable[str], revision: str | None, offline: bool) -> Path:
-    """The folder that holds those of these files that the model has."""
+    """Download the named files that the model has, and return their folder."""
     found = [path for name in names if (path := hub.file(repo, name, revision, offline=offline))]
     if not found:
-        raise _absent(repo, "tokenizer", offline)
+        raise _missing_file_error(repo, "tokenizer", offline)
     return found[0].parent
 
 
 def _pinned(repo: str, name: str, revision: str | None, digest: str, offline: bool) -> Path:
     if (path := hub.file(repo, name, revision, offline=offline)) is None:
-        raise _absent(repo, name, offline)
+        raise _missing_file_error(repo, name, offline)
     try:
         return downloads.keep(path, digest)
     finally:
         hub.forget(path)
 
 
-def _absent(repo: str, what: str, offline: bool) -> UnavailableError:
+def _missing_file_error(repo: str, what: str, offline: bool) -> UnavailableError:
     if offline or hub.is_offline():
         return UnavailableError(f"hf:{repo} is not in the cache. {hub.OFFLINE_ADVICE}")
     return UnavailableError(f"hf:{repo} has no {what} file.")

@@ -1,4 +1,4 @@
-"""A tokenizer's files: their limit, their JSON and their hashes."""
+"""Read and hash the files of a tokenizer."""
 
 import json
 from collections.abc import Mapping

@@ -23,7 +23,7 @@ class HuggingFace(Tokenizer):
     irregular: NDArray[np.bool_]
 
     def __init__(self, spec: api.Spec) -> None:
-        """Takes over `spec`, and changes it."""
+        """`spec` is modified, so the caller must not use it again."""
         model, spelling = spec["model"], Spelling(spec)
         vocab = model["vocab"]
         listed = isinstance(vocab, list)
@@ -49,7 +49,7 @@ class HuggingFace(Tokenizer):
         self.scores = np.array([score for _, score in vocab], np.float64) if listed else None
 
         spell = spelling.speller()
-        # An added token that is also an entry has that entry's id, and means what the entry means.
+        # An added token that is also in the model's vocabulary keeps that entry's id and bytes.
         pieces = {t["id"]: spelling.added(t) for t in added if t["content"] not in ids}
         pieces |= {index: spell(entry) for entry, index in ids.items()}
         if unknown is not None:
@@ -66,7 +66,7 @@ class HuggingFace(Tokenizer):
         return self.library.encode(texts, self.pieces)
 
     def decode(self, encoded: Encoded) -> Texts | None:
-        """The library is slow at it, so it is asked only where it may differ from the pieces."""
+        """The library decodes slowly, so it gets only the segments with an irregular id."""
         decoded = super().decode(encoded)
         assert decoded is not None and encoded.ids is not None
         if not (odd := self.irregular.take(encoded.ids)).any():
@@ -89,7 +89,8 @@ class HuggingFace(Tokenizer):
         is_stated = next(api.steps(decoder), {}).get("type") == "ByteLevel"
         if is_stated or not Spelling(self.settings).is_byte_level:
             return self.library
-        # 1.x decodes byte-level entries whatever the file says. Users of 0.2x get what it says.
+        # tokenizers 1.x decodes byte-level entries whatever the file's decoder is, but 0.2x
+        # follows the file. A WordLevel model makes both follow it.
         words = {"type": "WordLevel", "vocab": self.entries, "unk_token": next(iter(self.entries))}
         return api.Loaded(api.new_spec(words, decoder=decoder))
 
@@ -101,7 +102,7 @@ class HuggingFace(Tokenizer):
 def load(source: Source) -> HuggingFace:
     content = source.read()
     try:
-        spec = from_json(content, cache_strings=False)  # twice as quick as the json module
+        spec = from_json(content, cache_strings=False)  # twice as fast as the json module
     except ValueError:
         spec = parse_json(content, source.files[0])
     del content
@@ -114,7 +115,7 @@ def load(source: Source) -> HuggingFace:
 
 
 def _turn_off_saved_settings(spec: api.Spec) -> tuple[str, ...]:
-    """Remove whatever would cut, pad or randomise a count, and say so."""
+    """Turn off truncation, padding and dropout, and return a note for each that was on."""
     saved = []
     for holder, setting in ((spec, "truncation"), (spec, "padding"), (spec["model"], "dropout")):
         if holder.get(setting) is not None:
@@ -124,7 +125,7 @@ def _turn_off_saved_settings(spec: api.Spec) -> tuple[str, ...]:
 
 
 def _hide_special_entries(spec: api.Spec) -> dict[str, str]:
-    """Rename `</s>` and its like, which every model but BPE would still match in ordinary text."""
+    """Rename tokens such as `</s>`, which every model but BPE would match in ordinary text."""
     model, added = spec["model"], spec.get("added_tokens") or []
     if "merges" in model:
         return {}

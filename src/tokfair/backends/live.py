@@ -1,4 +1,4 @@
-"""Tokenizer objects that the caller has already made. None of them is changed."""
+"""Adapt tokenizer objects that a Python caller passes. The objects are never modified."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ class Function(Tokenizer):
 
     def _count(self, text: str) -> int:
         tokens = self.function(text)
-        if _is_whole(tokens) and tokens >= 0:
+        if _is_integer(tokens) and tokens >= 0:
             return int(tokens)
         if _are_tokens(tokens):
             return len(tokens)
@@ -34,34 +34,34 @@ class Function(Tokenizer):
         )
 
 
-def _is_whole(value: Any) -> bool:
+def _is_integer(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def _are_tokens(value: Any) -> bool:
-    """A string, a mapping, a batch or (ids, mask) has a length too, but it is no count."""
+    """A string, a mapping, a batch or (ids, mask) has a length too, but it is not a token count."""
     if not isinstance(value, Sized) or isinstance(value, str | Mapping | Set):
         return False
     if not isinstance(value, list | tuple):
         return getattr(value, "ndim", 1) == 1  # bytes, an array, or a library's own sequence
-    if all(map(_is_whole, value)) or all(isinstance(item, str | bytes) for item in value):
+    if all(map(_is_integer, value)) or all(isinstance(item, str | bytes) for item in value):
         return True
-    # A tuple of anything else is several results at once.
+    # A tuple of anything else is several return values, not a list of tokens.
     return (
         isinstance(value, list) and len(set(map(type, value))) == 1 and all(map(_is_token, value))
     )
 
 
 def _is_token(item: Any) -> bool:
-    """A library's own object, or a piece of text with its offsets."""
+    """Whether it is a library's token object, or a piece of text with its offsets."""
     if isinstance(item, tuple):
         return len(item) > 1 and isinstance(item[0], str) and not isinstance(item[1], str)
     return not (item is None or isinstance(item, Iterable | Number) or hasattr(item, "ids"))
 
 
 @dataclass
-class _Refused(Tokenizer):
-    """Fails its own cells, as a file that cannot load does, and leaves the run alone."""
+class _Unloadable(Tokenizer):
+    """An object that could not be loaded. Its cells fail, and the rest of the run continues."""
 
     error: InputError
 
@@ -80,12 +80,12 @@ def adapt(tokenizer: Any) -> Source:
         from tokfair.backends.transformers import roles_of
 
         own = getattr(tokenizer, "backend_tokenizer", tokenizer)
-        # A compiled tokenizer gives its JSON only to pickle.
+        # A compiled tokenizer exposes its JSON only through pickling.
         content = own.to_str().encode() if hasattr(own, "to_str") else own.__reduce__()[1][0]
         try:
             loaded: Any = HuggingFace(json.loads(content))
         except InputError as error:
-            return Source("huggingface", live=_Refused(error), cacheable=False)
+            return Source("huggingface", live=_Unloadable(error), cacheable=False)
         loaded.roles = roles_of(tokenizer) if "transformers" in libraries else {}
         save = getattr(tokenizer, "save_pretrained", None)
         return replace(_hashed("huggingface", content, loaded), save_config=save)

@@ -1,4 +1,4 @@
-"""From what a user typed to a Source."""
+"""Resolve the name or path that a user gave to a Source."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,7 @@ from tokfair.backends.base import Source
 from tokfair.backends.files import parse_json
 from tokfair.backends.model_folder import MAIN_FILES, whole_folder
 from tokfair.backends.recognise import recognise
-from tokfair.backends.service_apis import APIS
+from tokfair.backends.services import APIS
 from tokfair.core import progress
 from tokfair.core.config import TokenizerSpec, looks_like_path
 from tokfair.core.errors import InputError, UnavailableError, unknown_name
@@ -23,7 +23,7 @@ _PATCH = re.compile(r"patch:[1-9]\d*")
 
 
 def label_of(spec: TokenizerSpec) -> str:
-    """What to call it in a result. Raises if the source can be no tokenizer at all."""
+    """The tokenizer's label in a result. Raises if the source is not a valid name or path."""
     own = _label(spec.source)
     return spec.label or own
 
@@ -55,7 +55,7 @@ def locate(spec: TokenizerSpec, *, offline: bool = False) -> Source:
             "This tokenizer has no tokenizer.json and runs only as its own class. "
             "Install tokfair's `transformers` extra."
         )
-    return _completed(source, spec, entry)
+    return _with_settings(source, spec, entry)
 
 
 def _entry(text: str) -> catalog.TokenizerEntry | None:
@@ -106,25 +106,27 @@ def _from_snapshot(path: Path) -> Source:
     """The Hub's cache keeps a model's files in a folder named after the commit."""
     if path.is_dir():
         return replace(recognise(path), revision=path.name)
-    # The commit vouches for the config beside a tokenizer.json, which is no part of its identity.
+    # The commit already identifies the config, so its settings stay out of the fingerprint.
     return replace(recognise(path), revision=path.parent.name, options={})
 
 
-def _beside_ranks(file: Path) -> dict[str, Any]:
-    """What `repair` writes beside a rank file: the arguments of tiktoken's Encoding."""
+def _encoding_arguments(file: Path) -> dict[str, Any]:
+    """The arguments of tiktoken's Encoding, which `repair` writes beside a rank file."""
     path = file.with_name("tiktoken.json")
     is_paired = file.name == "tokenizer.tiktoken" and path.is_file()
     return parse_json(path.read_bytes(), path) if is_paired else {}
 
 
-def _completed(source: Source, spec: TokenizerSpec, entry: catalog.TokenizerEntry | None) -> Source:
-    """Add what the files leave unsaid: from the user, or from the catalogue by their hash."""
+def _with_settings(
+    source: Source, spec: TokenizerSpec, entry: catalog.TokenizerEntry | None
+) -> Source:
+    """Add the settings that the files do not hold, from the user or from the catalogue."""
     digest = source.hashes[0] if len(source.hashes) == 1 else None
-    twins = (e for e in catalog.tokenizers().values() if digest in e.hashes)
-    entry = entry or next(twins, None)
+    same_file = (e for e in catalog.tokenizers().values() if digest in e.hashes)
+    entry = entry or next(same_file, None)
     options = dict(source.options)
     if source.backend == "ranks":
-        beside = {} if entry else _beside_ranks(source.files[0])
+        beside = {} if entry else _encoding_arguments(source.files[0])
         pattern = spec.pattern or beside.get("pat_str") or (entry and entry.pattern)
         if not pattern:
             raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 from tokfair.backends.base import Source
 from tokfair.backends.files import from_files, parse_json
 
-# Each is a whole tokenizer; the first that a folder has is the one to use.
+# The files that define a tokenizer, in order of preference.
 MAIN_FILES = (
     "tokenizer.json",
     "tekken.json",
@@ -32,7 +32,7 @@ SIDE_FILES = (
     "word_pronunciation.json",
 )
 
-# transformers classes that do no more with their older files than our backends do.
+# transformers classes that our own backends can replace when there is no tokenizer.json.
 _PLAIN_CLASSES = re.compile(
     r"(Bert|DistilBert|Electra|GPT2|Roberta|Bart|Llama|Gemma|T5|MT5|XLMRoberta)Tokenizer(Fast)?"
 )
@@ -41,13 +41,13 @@ _SETTINGS = ("do_lower_case", "strip_accents", "tokenize_chinese_chars", "add_pr
 
 
 def whole_folder(folder: Path) -> Source:
-    """For a tokenizer that only its own class in transformers can run."""
+    """The Source of a tokenizer that only its own class in transformers can run."""
     present = (folder / name for name in (*MAIN_FILES, *SIDE_FILES))
     return from_files("transformers", *(file for file in present if file.is_file()))
 
 
 def settings(file: Path) -> dict[str, Any]:
-    """What the config beside a model's file says that bears on a count."""
+    """The settings in the config beside a model's file that can affect a count."""
     config = beside(file, "tokenizer_config.json")
     added = config.get("added_tokens_decoder", {}).values()
     words = [token["content"] for token in added if not token.get("special")]
@@ -58,13 +58,13 @@ def settings(file: Path) -> dict[str, Any]:
 def numbered_tokens(
     config: Mapping[str, Any], older: Mapping[str, int]
 ) -> dict[int, dict[str, Any]]:
-    """Those that a config lists, or else added_tokens.json, in the order of their ids."""
+    """The added tokens of a config, or else those of added_tokens.json, sorted by id."""
     listed = config.get("added_tokens_decoder") or {n: {"content": t} for t, n in older.items()}
     return {int(index): listed[index] for index in sorted(listed, key=int)}
 
 
 def content_of(token: Any) -> Any:
-    """A config writes a token as its text, or as a table."""
+    """A config writes a token either as a string or as an object."""
     return token.get("content") if isinstance(token, dict) else token
 
 
@@ -74,7 +74,7 @@ def tokenizer_class(file: Path) -> str:
 
 
 def needs_own_class(file: Path) -> bool:
-    """Whether the config asks for more than a file in an older format can say."""
+    """Whether the config needs behaviour that only its class in transformers provides."""
     config, name = beside(file, "tokenizer_config.json"), tokenizer_class(file)
     return bool(
         (name and not _PLAIN_CLASSES.fullmatch(name))
@@ -85,6 +85,6 @@ def needs_own_class(file: Path) -> bool:
 
 
 def beside(file: Path, name: str) -> dict[str, Any]:
-    """A JSON file of the same folder. transformers pairs it only with the names that it knows."""
+    """A JSON file in the same folder. As in transformers, it only applies to MAIN_FILES."""
     path = file.with_name(name)
     return parse_json(path.read_bytes(), path) if file.name in MAIN_FILES and path.is_file() else {}

@@ -21,7 +21,7 @@ def installed() -> dict[str, list[EntryPoint]]:
 
 
 def locate(name: str) -> Source:
-    """Not the live object but its name, so that each worker can make its own."""
+    """The Source holds the plug-in's name, so that each worker can create its own object."""
     made = _make(name)
     return replace(
         made, backend="plugins", live=None, options={"name": name, "wraps": made.backend}

@@ -1,4 +1,4 @@
-"""Count the pieces that a pre-tokenizer cuts. No token spans two, so they are a floor."""
+"""Count the pieces that a pre-tokenizer makes. No token spans two, so this is the count's floor."""
 
 import hashlib
 import json
@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.base import Ids
-from tokfair.backends.doubts import Doubts, added_marks
+from tokfair.backends.guard import Guard, added_token_starts
 from tokfair.backends.spelling import Spelling
 from tokfair.core.texts import Texts
 from tokfair.sources import catalog
 
 PieceCounter = Callable[[Sequence[str]], Ids]
 
-QUICK_FLOORS = not api.COMPILES  # by the regex module: 0.2x takes as long to cut as to encode
+FLOORS_BY_REGEX = not api.COMPILES  # tokenizers 0.2x splits as slowly as it encodes
 
 # A model that knows no word gives one token per piece.
 _NO_WORDS = {"type": "WordLevel", "vocab": {"<unk>": 0}, "unk_token": "<unk>"}
@@ -31,7 +31,7 @@ _DEEPSEEK = (
 
 
 def of_pattern(pattern: str) -> PieceCounter:
-    """For a pattern in tiktoken's dialect."""
+    """The counter for a pattern in tiktoken's dialect."""
     if not api.COMPILES:
         import regex
 
@@ -40,7 +40,7 @@ def of_pattern(pattern: str) -> PieceCounter:
     exact = _compiled(pattern)
     if pattern != catalog.patterns()["cl100k"]:
         return exact
-    # Llama 3's cuts the same but at line breaks, and tokenizers runs it four times faster.
+    # Llama 3's pattern differs only at line breaks, and runs four times faster.
     quick = _compiled(catalog.patterns()["llama3"])
 
     def count(texts: Sequence[str]) -> Ids:
@@ -51,32 +51,32 @@ def of_pattern(pattern: str) -> PieceCounter:
 
 
 def of_spec(spec: api.Spec) -> PieceCounter | None:
-    """None if nothing cuts the text."""
-    if (cutter := _cutter(spec)) is None:
+    """The counter for a tokenizer.json. None if it does not split text."""
+    if (splitter := _splitter_spec(spec)) is None:
         return None
-    library = api.Loaded(cutter).lengths
+    library = api.Loaded(splitter).lengths
     normalizer, patterns = list(api.steps(spec.get("normalizer"))), known_patterns(spec)
-    if not QUICK_FLOORS or not patterns or normalizer not in ([], [{"type": "NFC"}]):
+    if not FLOORS_BY_REGEX or not patterns or normalizer not in ([], [{"type": "NFC"}]):
         return library
-    doubts, quick = Doubts(added_marks(spec)), _in_turn(patterns)
+    guard, quick = Guard(added_token_starts(spec)), _regex_counter(patterns)
 
     def count(texts: Sequence[str]) -> Ids:
         counts = np.array(
             [quick(normalize("NFC", t) if normalizer else t) for t in texts], np.int64
         )
-        doubtful = np.flatnonzero(doubts.about(Texts.of(texts)))
-        counts[doubtful] = library([texts[row] for row in doubtful.tolist()])
+        risky = np.flatnonzero(guard.needs_reference(Texts.of(texts)))
+        counts[risky] = library([texts[row] for row in risky.tolist()])
         return counts
 
     return count
 
 
 def key_of(spec: api.Spec) -> str:
-    return hashlib.sha256(json.dumps(_cutter(spec), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_splitter_spec(spec), sort_keys=True).encode()).hexdigest()
 
 
 def cutting_steps(spec: api.Spec) -> list[api.Spec]:
-    """The pre-tokenizer, without a split at spaces of which none is left, as in Gemma."""
+    """The pre-tokenizer's steps, less a split at spaces that the normaliser replaced (Gemma)."""
     space = {"String": " "}
     is_replaced = any(step.get("pattern") == space for step in api.steps(spec.get("normalizer")))
     steps = api.steps(spec.get("pre_tokenizer"))
@@ -84,7 +84,7 @@ def cutting_steps(spec: api.Spec) -> list[api.Spec]:
 
 
 def known_patterns(spec: api.Spec) -> tuple[str, ...] | None:
-    """The patterns by which a byte-level tokenizer cuts, if they are a well-known family's."""
+    """The split patterns of a byte-level tokenizer, if they are those of a known family."""
     *splits, last = cutting_steps(spec) or [{}]
     if last.get("type") != "ByteLevel" or last.get("add_prefix_space", True):
         return None
@@ -98,7 +98,7 @@ def families() -> dict[str, tuple[str, ...]]:
 
 
 def word_starts(spelling: Spelling, ids: dict[str, int], size: int) -> NDArray[np.bool_] | None:
-    """Which ids open a pre-tokenizer's piece, where they show it: that saves a second pass."""
+    """Which ids start a pre-tokenizer piece, if the ids show it. This saves a second pass."""
     spec, space = spelling.spec, spelling.space
     steps = list(api.steps(spec.get("pre_tokenizer")))
     if not steps or any(not token.get("special") for token in spec.get("added_tokens") or []):
@@ -120,8 +120,8 @@ def word_starts(spelling: Spelling, ids: dict[str, int], size: int) -> NDArray[n
     return marks
 
 
-def _cutter(spec: api.Spec) -> api.Spec | None:
-    """The tokenizer.json whose tokens are the pieces."""
+def _splitter_spec(spec: api.Spec) -> api.Spec | None:
+    """A tokenizer.json that gives one token for each piece."""
     steps = cutting_steps(spec)
     if any(step["type"] == "ByteLevel" for step in steps[:-1]):
         return None  # the later steps see the byte alphabet, which is not rebuilt here
@@ -139,8 +139,8 @@ def _cutter(spec: api.Spec) -> api.Spec | None:
     )
 
 
-def _in_turn(patterns: Sequence[str]) -> Callable[[str], int]:
-    """Each pattern cuts the pieces of the one before, keeping what matches and what does not."""
+def _regex_counter(patterns: Sequence[str]) -> Callable[[str], int]:
+    """Each pattern splits the previous pattern's pieces. Text between matches is kept too."""
     import regex
 
     splitters = [regex.compile(f"({pattern})").split for pattern in patterns]

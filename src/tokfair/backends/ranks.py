@@ -1,4 +1,4 @@
-"""tiktoken: byte sequences by rank, and a pattern that cuts the text first."""
+"""Rank files, run by tiktoken: byte sequences with their ranks, and a split pattern."""
 
 import base64
 import binascii
@@ -26,7 +26,7 @@ class Ranks(Tokenizer):
         if any(bytes([value]) not in ranks for value in range(256)):
             raise InputError("The ranks do not cover all 256 bytes: the file may be cut short.")
         self.ranks, self.pattern, self.size, self.normalize = ranks, pattern, size, normalize
-        self.special = special or {}  # never encoded, but part of what a model relies on
+        self.special = special or {}  # never encoded, but the gate compares them
         self.floor_key = f"{normalize} {pattern}"
         self.verbatim = normalize is None
         self.pieces = piece_table({rank: piece for piece, rank in ranks.items()})
@@ -50,7 +50,7 @@ class Ranks(Tokenizer):
 
 
 def load(source: Source) -> Ranks:
-    # Not tiktoken's own loader: it caches by path, and would miss a change to the file.
+    # tiktoken's own loader caches by path, so it would miss a change to the file.
     try:
         rows = (line.split() for line in source.read().splitlines() if line)
         ranks = {base64.b64decode(piece, validate=True): int(rank) for piece, rank in rows}

@@ -1,4 +1,4 @@
-"""Tell from its content what kind of tokenizer a file or a model's folder holds."""
+"""Recognise the kind of tokenizer in a file or a model's folder by its content."""
 
 import re
 from codecs import BOM_UTF8
@@ -23,8 +23,8 @@ _FORMATS = (
     ("vocab_files", rb".*^\[UNK\]\r?$"),
     ("sentencepiece", rb"\n.{1,2}\n.{1,999}\x15"),  # the tags of an entry, its text and its score
 )
-# These leave nothing to a config beside them.
-_COMPLETE = ("entropy", "ranks", "tekken")
+# A tokenizer_config.json has no effect on these formats.
+_SELF_CONTAINED = ("entropy", "ranks", "tekken")
 _NO_VOCABULARY = re.compile(r"mmproj|-(?!00001)\d{5}-of-")  # a GGUF's projector or later part
 
 
@@ -32,12 +32,12 @@ def recognise(path: Path) -> Source:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     file = _file_in(path) if path.is_dir() else path
-    if _start(file).startswith(b"GGUF"):  # before any limit: most of it is weights
+    if _start(file).startswith(b"GGUF"):  # no size limit applies: it is mostly weights
         return gguf.locate(file)
     if file.name.endswith("merges.txt") or _start(file).startswith(b"#version"):
         file = _other_half(file, "merges.txt", "vocab.json")
     backend = _backend_for(file)
-    if backend in _COMPLETE:
+    if backend in _SELF_CONTAINED:
         return from_files(backend, file)
     if backend == "huggingface":
         return from_files(backend, file, options=model_folder.settings(file))
@@ -45,8 +45,8 @@ def recognise(path: Path) -> Source:
         newer = file.with_name("tokenizer.json")
         if newer == file or not newer.is_file():
             return model_folder.whole_folder(file.parent)
-        if backend != "sentencepiece":  # which is whole, and was asked for by name
-            progress.say(f"{file} does not say all that its class does, so {newer} is measured.")
+        if backend != "sentencepiece":  # that file works alone, and the user named it
+            progress.say(f"{file} lacks settings that its class applies, so {newer} is measured.")
             return recognise(newer)
     if backend == "sentencepiece":
         from tokfair.backends.sentencepiece import configured
@@ -96,9 +96,9 @@ def _vocab_files(file: Path) -> tuple[Path, ...]:
 
 
 def _other_half(file: Path, own: str, other: str) -> Path:
-    """The two may share a prefix, as in mine-vocab.json."""
+    """The other file of a pair. Their names may share a prefix, as in mine-vocab.json."""
     prefix = file.name.removesuffix(own) if file.name.endswith(own) else ""
     partner = file.with_name(prefix + other)
     if not partner.is_file():
-        raise InputError(f"{file} is half a tokenizer: it needs {partner.name} beside it.")
+        raise InputError(f"{file} is only half of a tokenizer: it needs {partner.name} beside it.")
     return partner

@@ -1,4 +1,4 @@
-"""SentencePiece models. They cut no pieces before the model runs, so they have no floor."""
+"""SentencePiece models. They have no pre-tokenizer, so they have no floor."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -41,7 +41,7 @@ class SentencePiece(Tokenizer):
 
 
 def configured(source: Source, stated: Mapping[str, Any]) -> Source:
-    """With those of its tokenizer_config.json's settings that the model does not have already."""
+    """Add the settings of tokenizer_config.json that differ from the model's own."""
     prefix = (
         _parse(source).normalizer_spec.add_dummy_prefix if "add_prefix_space" in stated else None
     )
@@ -73,7 +73,8 @@ def _parse(source: Source) -> Any:
         model = ModelProto.FromString(source.read())
     except DecodeError:
         raise _damaged(source.files[0]) from None
-    # It follows the vocabulary. A file cut between two entries still loads, as a smaller model.
+    # This field comes after the vocabulary. Without the check, a file that is cut between two
+    # entries would load as a smaller model.
     if not model.HasField("normalizer_spec"):
         raise _damaged(source.files[0])
     return model

@@ -3,15 +3,15 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import numpy as np
 
 from tokfair.backends.base import Encoded, Source, Tokenizer
-from tokfair.backends.service_apis import APIS, Api
 from tokfair.core import progress
 from tokfair.core.errors import InputError, UnavailableError
 
@@ -23,6 +23,70 @@ BACKOFF_SECONDS = 0.5  # doubled at each retry, unless the service names a wait
 LONGEST_WAIT_SECONDS = 300
 _TIMEOUT_SECONDS = (10, 120)
 _PROBE = "Tokens 1234567890: Größe, размер, आकार, حجم, 大きさ, 크기, အရွယ်အစား, መጠን."
+
+
+@dataclass(frozen=True)
+class Api:
+    """The request and the reply of one service, as its maker documents them."""
+
+    path: str
+    body: Callable[[str, str], dict[str, Any]]  # from the model and the text
+    count: Callable[[Any], int]
+    key_variable: str
+    key_header: str = "Authorization"
+    host: str | None = None  # None for a self-hosted server, whose address the user gives
+    host_variable: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+def _with_model(model: str, **body: object) -> dict[str, Any]:
+    """Add the model's name, which is needed only by a server that runs several models."""
+    return body | ({"model": model} if model else {})
+
+
+APIS = {
+    "anthropic": Api(
+        "/v1/messages/count_tokens",
+        lambda model, text: {"model": model, "messages": [{"role": "user", "content": text}]},
+        lambda reply: reply["input_tokens"],
+        "ANTHROPIC_API_KEY",
+        "x-api-key",
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        (("anthropic-version", "2023-06-01"),),
+    ),
+    "gemini": Api(
+        "/v1beta/models/{model}:countTokens",
+        lambda _, text: {"contents": [{"parts": [{"text": text}]}]},
+        lambda reply: reply["totalTokens"],
+        "GEMINI_API_KEY",
+        "x-goog-api-key",
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+    ),
+    "openai": Api(
+        "/v1/responses/input_tokens",
+        lambda model, text: {"model": model, "input": text},
+        lambda reply: reply["input_tokens"],
+        "OPENAI_API_KEY",
+        host="https://api.openai.com",
+        host_variable="OPENAI_BASE_URL",
+    ),
+    "vllm": Api(
+        "/tokenize",
+        lambda model, text: _with_model(model, prompt=text, add_special_tokens=False),
+        lambda reply: reply["count"],
+        "VLLM_API_KEY",
+    ),
+    "llamacpp": Api(
+        "/tokenize",
+        lambda model, text: _with_model(
+            model, content=text, add_special=False, parse_special=False
+        ),
+        lambda reply: len(reply["tokens"]),
+        "LLAMA_API_KEY",
+    ),
+}
 
 
 class Service(Tokenizer):
@@ -61,7 +125,7 @@ class Service(Tokenizer):
         return self._request("a") - 1 if self._api.host else 0
 
     def identity(self) -> int | None:
-        """For a server of one's own, a count that changes with the model behind the address."""
+        """For a self-hosted server, a count that changes with the model behind the address."""
         return None if self._api.host else self._request(_PROBE * 3)
 
     def _request(self, text: str) -> int:
@@ -69,7 +133,7 @@ class Service(Tokenizer):
         for attempt in range(RETRIES):
             if reply.status_code != 429 and reply.status_code < 500:
                 break
-            wait = _wait_asked(reply) or BACKOFF_SECONDS * 2**attempt
+            wait = _requested_wait(reply) or BACKOFF_SECONDS * 2**attempt
             if wait > LONGEST_WAIT_SECONDS:
                 raise UnavailableError(
                     f"{self._url} asks for a wait of {wait:,.0f} s. Run again then, to resume."
@@ -112,8 +176,8 @@ class Service(Tokenizer):
         )
 
 
-def _wait_asked(reply: "Response") -> float | None:
-    """In seconds: by the header, or by the `retryDelay` that Gemini puts in the body."""
+def _requested_wait(reply: "Response") -> float | None:
+    """The seconds to wait, from Gemini's `retryDelay` or the Retry-After header."""
     from urllib3.exceptions import InvalidHeader
     from urllib3.util import Retry
 
@@ -135,7 +199,7 @@ def locate(service: str, target: str, *, offline: bool) -> Source:
 
 
 def check_target(service: str, target: str) -> None:
-    """Refuse an address that is none, or whose secrets would end up in a label."""
+    """Refuse an invalid address, and one whose secrets would end up in a label."""
     address = urlsplit(target)
     if APIS[service].host:
         if not target:

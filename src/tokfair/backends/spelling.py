@@ -1,4 +1,4 @@
-"""How the entries of a tokenizer.json's vocabulary stand for text."""
+"""Map the vocabulary entries of a tokenizer.json to the text that they stand for."""
 
 import re
 from collections.abc import Callable
@@ -15,17 +15,17 @@ _LETTERS = {byte: letter for letter, byte in BYTE_LEVEL.items()}
 BYTE_ALPHABET = frozenset(map(chr, {*_PRINTABLE, *BYTE_LEVEL}))
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 # The WordPiece decoder's clean-up joins these to the word before.
-_CLINGING = (".", "?", "!", ",", "n't", "'m", "'s", "'ve", "'re")
+_ATTACHED = (".", "?", "!", ",", "n't", "'m", "'s", "'ve", "'re")
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer")
 
 
 def in_letters(text: bytes) -> str:
-    """In the alphabet of a byte-level vocabulary."""
+    """Write bytes in the alphabet of a byte-level vocabulary."""
     return text.decode("latin-1").translate(_LETTERS)
 
 
 def from_letters(entry: str) -> bytes:
-    """One with a letter outside the alphabet, like Aya's zero-width joiner, stands for itself."""
+    """The bytes of a byte-level entry. An entry with other characters is taken as plain text."""
     if BYTE_ALPHABET.issuperset(entry):
         return entry.translate(BYTE_LEVEL).encode("latin-1")
     return entry.encode()
@@ -36,18 +36,18 @@ class Spelling:
     spec: api.Spec
 
     def step(self, kind: str, *stages: str) -> api.Spec | None:
-        """The first of that kind. The decoder is not asked: it may be the part that is wrong."""
+        """The first step of this kind. By default the decoder is skipped, as it may be wrong."""
         found = (step for stage in stages or _STAGES for step in api.steps(self.spec.get(stage)))
         return next((step for step in found if step.get("type") == kind), None)
 
     @cached_property
     def continuation(self) -> str:
-        """What marks an entry that carries on a word: `##` in BERT."""
+        """The prefix of an entry that continues a word, such as BERT's `##`."""
         return self.spec["model"].get("continuing_subword_prefix") or ""
 
     @cached_property
     def space(self) -> str | None:
-        """What stands for a space: `▁` in a converted SentencePiece model."""
+        """The character that replaces a space, such as SentencePiece's `▁`."""
         if metaspace := self.step("Metaspace"):
             return str(metaspace["replacement"])
         for step in api.steps(self.spec.get("normalizer")):
@@ -81,7 +81,7 @@ class Spelling:
 
     @property
     def is_verbatim(self) -> bool:
-        """Whether text can only get shorter, as it does when a written ▁ is taken for a space."""
+        """Whether encoding can only remove bytes, as when a literal ▁ is read as a space."""
         normalizer = list(api.steps(self.spec.get("normalizer")))
         if self.padding or self._ending or self.spec.get("piece_normalizer"):
             return False
@@ -107,7 +107,7 @@ class Spelling:
         byte_level = self.is_byte_level
         byte_fallback = model.get("byte_fallback")
         marks_words = self.continuation or self._is_word_level
-        clinging = _CLINGING if (self.step("WordPiece", "decoder") or {}).get("cleanup") else ()
+        attached = _ATTACHED if (self.step("WordPiece", "decoder") or {}).get("cleanup") else ()
         continuation, ending, space = self.continuation, self._ending, self.space
 
         def spell(entry: str) -> bytes:
@@ -115,7 +115,7 @@ class Spelling:
                 return bytes.fromhex(match[1])
             if continuation and entry.startswith(continuation) and entry != continuation:
                 entry = entry.removeprefix(continuation)
-            elif marks_words and not (space or byte_level or entry.startswith(clinging)):
+            elif marks_words and not (space or byte_level or entry.startswith(attached)):
                 entry = f" {entry}"
             if ending and entry.endswith(ending):
                 entry = entry.removesuffix(ending) + " "

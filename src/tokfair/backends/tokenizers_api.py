@@ -16,16 +16,16 @@ Spec = dict[str, Any]
 
 COMPILES = hasattr(tokenizers.Tokenizer, "compile")
 
-_WORTH_JOINING = 64  # segments
-_EDGES = ("a b", " a ", "", "A.", "\n", "1")  # which joining must not change
+_MIN_SEGMENTS_TO_JOIN = 64
+_JOIN_PROBES = ("a b", " a ", "", "A.", "\n", "1")  # joining must not change their ids
 
 
 class Loaded:
-    """The library's own tokenizer, told to add no special tokens and to see none."""
+    """The library's tokenizer, set up so that special tokens are neither added nor parsed."""
 
     def __init__(self, spec: Spec) -> None:
-        self._front = {key: value for key, value in spec.items() if key != "model"}
-        self._model = to_json(spec["model"])  # several times quicker than the json module
+        self._pipeline = {key: value for key, value in spec.items() if key != "model"}
+        self._model = to_json(spec["model"])  # several times faster than the json module
         added = spec.get("added_tokens") or []
         vocab = spec["model"]["vocab"]
         # The library gives an added token the vocabulary's size as its id, even if that is taken.
@@ -43,8 +43,8 @@ class Loaded:
         return dict(self._added)
 
     def encode(self, texts: Sequence[str], pieces: Texts | None = None) -> Encoded:
-        joins = len(texts) >= _WORTH_JOINING and self._can_join
-        return self._joined(texts, pieces) if joins else self._apart(texts, pieces)
+        joins = len(texts) >= _MIN_SEGMENTS_TO_JOIN and self._can_join
+        return self._joined(texts, pieces) if joins else self._separately(texts, pieces)
 
     def lengths(self, texts: Sequence[str]) -> Ids:
         return self.encode(texts).lengths
@@ -52,13 +52,13 @@ class Loaded:
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(ids, skip_special_tokens=False))
 
-    def for_an_engine(self, separator_id: int, **changes: Any) -> bytes:
+    def json_for_engine(self, separator_id: int, **changes: Any) -> bytes:
         """Its JSON, with the separator as the only added token."""
         added = [_separator(separator_id)]
         return self._content(added_tokens=added, post_processor=None, decoder=None, **changes)
 
     def _content(self, **changes: Any) -> bytes:
-        return b'%s,"model":%s}' % (to_json(self._front | changes)[:-1], self._model)
+        return b'%s,"model":%s}' % (to_json(self._pipeline | changes)[:-1], self._model)
 
     def _encodings(self, texts: Sequence[str]) -> Any:
         own, batch = self._tokenizer, list(texts)
@@ -66,7 +66,7 @@ class Loaded:
             return own.encode_batch(batch, add_special_tokens=False, encode_special_tokens=True)
         return own.encode_batch_fast(batch, add_special_tokens=False)  # it skips the offsets
 
-    def _apart(self, texts: Sequence[str], pieces: Texts | None) -> Encoded:
+    def _separately(self, texts: Sequence[str], pieces: Texts | None) -> Encoded:
         return from_lists((each.ids for each in self._encodings(texts)), pieces)
 
     def _joined(self, texts: Sequence[str], pieces: Texts | None) -> Encoded:
@@ -78,17 +78,20 @@ class Loaded:
     @cached_property
     def _can_join(self) -> bool:
         """Whether the text after an added token is encoded as if it stood alone."""
-        stages = (self._front.get(stage) for stage in ("piece_normalizer", "pre_tokenizer"))
+        stages = (self._pipeline.get(stage) for stage in ("piece_normalizer", "pre_tokenizer"))
         marks_first = any("first" in step.values() for stage in stages for step in steps(stage))
         if self._separator_id is None or marks_first:
             return False
         try:
-            return self._joined(_EDGES, None).rows() == self._apart(_EDGES, None).rows()
-        except Exception:  # noqa: BLE001  (with no unknown token, it refuses what it cannot spell)
+            return (
+                self._joined(_JOIN_PROBES, None).rows()
+                == self._separately(_JOIN_PROBES, None).rows()
+            )
+        except Exception:  # noqa: BLE001  (a model with no unknown token may refuse a probe)
             return False
 
 
-@lru_cache(maxsize=1)  # a batch is encoded, and then cut for its floor
+@lru_cache(maxsize=1)  # each batch is needed twice: for its tokens and for its floor
 def _as_one(texts: Texts) -> str:
     return texts.each_ended_by(SEPARATOR).decode()
 
@@ -105,14 +108,14 @@ def _load(content: bytes) -> Any:
     except Exception as error:  # noqa: BLE001  (0.2x raises nothing narrower)
         raise InputError(
             f"tokenizers {tokenizers.__version__} refuses it ({error!s:.200}). If the file is "
-            f"sound, install 'tokenizers{'<1' if COMPILES else '>=1'}', which reads other shapes."
+            f"valid, install 'tokenizers{'<1' if COMPILES else '>=1'}', which reads other variants."
         ) from None
     tokenizer.encode_special_tokens = True
     return tokenizer
 
 
 def steps(component: Spec | None) -> Iterator[Spec]:
-    """A normalizer, pre-tokenizer or decoder as a flat run of steps."""
+    """A normalizer, pre-tokenizer or decoder as a flat sequence of steps."""
     if component and component.get("type") == "Sequence":
         for step in next(value for value in component.values() if isinstance(value, list)):
             yield from steps(step)

@@ -35,7 +35,7 @@ class PythonTokenizer(Tokenizer):
         return replace(from_lists(ids, None), decoded=decoded)
 
     def _tokens(self, text: str) -> list[str]:
-        """The switch that hides special tokens hides ordinary added ones too."""
+        """`split_special_tokens` also splits ordinary added tokens, so those are matched here."""
         tokenize = self._tokenizer.tokenize
         if not any(name in text for name in self.special):
             return list(tokenize(text, split_special_tokens=False))

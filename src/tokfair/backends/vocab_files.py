@@ -64,7 +64,7 @@ def byte_level_spec(source: Source) -> api.Spec:
     lines = _lines(source.read(1))
     merges = [line for line in lines[lines[0].startswith("#version") :] if line]
     made = {line.replace(" ", "") for line in merges}
-    # Beyond single bytes and special tokens, an entry that no merge makes is a merge missing.
+    # Beyond single bytes and special tokens, an entry that no merge makes means a missing merge.
     unmade = [entry for entry in vocab if entry.startswith("Ġ") and entry[1:] and entry not in made]
     if unmade or made - vocab.keys() or any(line.count(" ") != 1 for line in merges):
         raise InputError(f"{source.files[1]} is cut short, or belongs to another vocabulary.")

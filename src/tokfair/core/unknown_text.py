@@ -1,6 +1,6 @@
-"""Find the text that unknown tokens stand for, from what the known ones spell around them.
+"""Find the text that unknown tokens stand for, using the known tokens around them.
 
-Tokenizers rewrite case, normal form and spaces, so the search is in `_letters`, which has none.
+Tokenizers change case, normal form and spaces, so the search ignores all three.
 """
 
 import re
@@ -10,34 +10,34 @@ from unicodedata import category, east_asian_width, normalize
 
 # SentencePiece reads zero-width characters as spaces.
 _WORD = re.compile(r"[\s\u200b-\u200f]*[^\s\u200b-\u200f]+")
-_MOST_DROPPED = 3  # letters in a row, such as accents, that a tokenizer may pass over
-_REACH, _MOST_CANDIDATES = 10_000, 8  # of the search for where the known text goes on
+_MAX_DROPPED = 3  # letters in a row, such as accents, that a tokenizer may drop
+_SEARCH_WINDOW, _MAX_CANDIDATES = 10_000, 8  # limits on the search for the next known text
 
 
 def unknown_texts(text: str, known: Sequence[str]) -> Iterator[str]:
-    """What `text` has between each stretch of `known` and the next."""
-    cursor = _Cursor(text)
+    """The parts of `text` that lie between consecutive items of `known`."""
+    cursor = _LetterReader(text)
     cursor.skip(known[0])
-    holes = 0  # in a row, with only spaces between them
+    gaps = 0  # unknown tokens in a row, with only spaces between them
     for number, following in enumerate(known[1:], 2):
-        holes, is_last = holes + 1, number == len(known)
+        gaps, is_last = gaps + 1, number == len(known)
         if following.strip() or is_last:
-            yield from _shared_out(cursor.read_until(following, holes, is_last), holes)
+            yield from _split_among(cursor.read_until(following, gaps, is_last), gaps)
             cursor.skip(following)
-            holes = 0
+            gaps = 0
 
 
-def _shared_out(text: str, holes: int) -> list[str]:
-    """A word for each hole, and the rest for the last that gets any."""
-    words = _WORD.findall(text)[: holes - 1]
-    return [*words, text[sum(map(len, words)) :], *[""] * holes][:holes]
+def _split_among(text: str, gaps: int) -> list[str]:
+    """Give one word to each gap, and the remaining words to the last gap."""
+    words = _WORD.findall(text)[: gaps - 1]
+    return [*words, text[sum(map(len, words)) :], *[""] * gaps][:gaps]
 
 
 def _letters(text: str) -> str:
     return "".join("".join(normalize("NFKD", c).casefold() for c in text).split())
 
 
-class _Cursor:
+class _LetterReader:
     def __init__(self, text: str) -> None:
         forms = [_letters(character) for character in text]
         self._text, self._letters = text, "".join(forms)
@@ -47,11 +47,11 @@ class _Cursor:
 
     def skip(self, known: str) -> None:
         for letter in _letters(known):
-            found = self._letters.find(letter, self._letter, self._letter + _MOST_DROPPED + 1)
+            found = self._letters.find(letter, self._letter, self._letter + _MAX_DROPPED + 1)
             self._letter = max(self._letter, found + 1)
 
     def read_until(self, known: str, at_least: int, is_last: bool) -> str:
-        """The text from here, of `at_least` so many letters, to where `known` begins."""
+        """Read `at_least` letters, and then on to where `known` begins."""
         start = self._origins[self._letter - 1] + 1 if self._letter else 0
         self._letter = self._find(known, min(self._letter + at_least, len(self._letters)), is_last)
         return self._text[start : self._origins[self._letter]].rstrip()
@@ -62,8 +62,8 @@ class _Cursor:
             return len(letters) - len(wanted)
         for opening in (wanted[:32], wanted[:8], wanted[:3], wanted[:1]):
             overlapping = re.compile(f"(?={re.escape(opening)})")
-            matches = overlapping.finditer(letters, start, start + _REACH)
-            if places := [match.start() for match in islice(matches, _MOST_CANDIDATES)]:
+            matches = overlapping.finditer(letters, start, start + _SEARCH_WINDOW)
+            if places := [match.start() for match in islice(matches, _MAX_CANDIDATES)]:
                 # An unknown word may hold the letters of the known word after it.
                 is_new_word = known[:1].isspace() and east_asian_width(opening[0]) != "W"
                 return next(

@@ -1,4 +1,4 @@
-"""Compare each segment with what its tokens spell: which characters are missing?"""
+"""Find the characters of each segment that are missing from the text of its tokens."""
 
 from collections import Counter
 from functools import cache
@@ -43,13 +43,13 @@ def lost_by_character(text: str, spelled: bytes) -> Counter[str]:
 
 @cache
 def _form(point: int) -> str:
-    """A character without what is no loss: its case, its compatibility form, its spaces."""
+    """A character with case, compatibility form and spaces folded away, which are not loss."""
     folded = normalize("NFKD", normalize("NFKD", chr(point)).casefold())
     return "".join(folded.split())
 
 
 def _columns(*texts: NDArray[np.uint32]) -> tuple[NDArray[np.intp], list[str]]:
-    """A column for each code point, shared by those of one form; and the form of each column."""
+    """Map each code point to a column, one for each folded form, and list the forms."""
     points = np.unique(np.concatenate([np.flatnonzero(np.bincount(text)) for text in texts]))
     forms = {"": 0}
     columns = np.zeros(points[-1] + 1, np.intp)
@@ -67,9 +67,9 @@ def _tally(
 
 
 def _lost_after_rewriting(surplus: NDArray[np.intp], forms: list[str]) -> Counter[str]:
-    """The tokens spell characters that the segment lacks: é as e and an accent, or the reverse.
+    """Count the loss when the tokens also have extra characters, such as e and an accent for é.
 
-    A missing character is kept if all of its parts are among theirs.
+    A missing character is not lost if all of its parts are among the extra characters.
     """
     parts: Counter[str] = Counter()
     missing = []

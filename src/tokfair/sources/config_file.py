@@ -27,13 +27,13 @@ def load_config(source: StrPath | None = None) -> Config:
     if path is None:
         hint = f"Give a TOML file or one of: {', '.join(built_in)}."
         raise unknown_name("config", str(source), built_in, hint)
-    return _anchored(validate(Config, read_toml(path), path), path.parent)
+    return _resolve_paths(validate(Config, read_toml(path), path), path.parent)
 
 
-def _anchored(config: Config, folder: Path) -> Config:
-    """Make the paths in a config relative to its own folder."""
+def _resolve_paths(config: Config, folder: Path) -> Config:
+    """Resolve the paths in a config against the config's own folder."""
 
-    def anchor(spec: CorpusSpec | TokenizerSpec) -> CorpusSpec | TokenizerSpec:
+    def resolve(spec: CorpusSpec | TokenizerSpec) -> CorpusSpec | TokenizerSpec:
         is_model = isinstance(spec, TokenizerSpec) and catalog.find_tokenizer(spec.source)
         is_path = (looks_like_path(spec.source) and not is_model) or (folder / spec.source).exists()
         names = catalog.corpora() if isinstance(spec, CorpusSpec) else catalog.tokenizers()
@@ -41,10 +41,10 @@ def _anchored(config: Config, folder: Path) -> Config:
             return spec
         return spec.model_copy(update={"source": as_source(folder / user_path(spec.source))})
 
-    anchored = {
-        "corpus": [anchor(spec) for spec in config.corpora or [config.corpus]],
-        "tokenizers": [anchor(spec) for spec in config.tokenizers],
+    resolved = {
+        "corpus": [resolve(spec) for spec in config.corpora or [config.corpus]],
+        "tokenizers": [resolve(spec) for spec in config.tokenizers],
         "output": config.output and str(folder / user_path(config.output)),
     }
     given = config.given().keys() | ({"corpus"} if config.corpora else set())
-    return config.override(**{key: anchored[key] for key in given & anchored.keys()})
+    return config.override(**{key: resolved[key] for key in given & resolved.keys()})

@@ -1,4 +1,4 @@
-"""Downloads by address. A file with a known hash is kept under it and checked on every read."""
+"""Download files by URL. A file is stored under its hash, which is checked on every read."""
 
 import hashlib
 import logging
@@ -17,25 +17,25 @@ from tokfair.sources.hub import OFFLINE_ADVICE, TIMEOUT_SECONDS
 
 
 def stored(digest: str) -> Path | None:
-    """The kept file with this SHA-256, if it is there and whole."""
-    path = _place(digest)
+    """The stored file with this SHA-256, if it exists and is intact."""
+    path = _stored_path(digest)
     return path if path.is_file() and sha256(path) == digest else None
 
 
 @writing_to_cache()
 def keep(path: Path, digest: str) -> Path:
-    """Copy a file into the store, once it proves to have this SHA-256."""
+    """Copy a file into the store, after checking that it has this SHA-256."""
     refuse_lfs_pointer(path)
     if sha256(path) != digest:
         raise InputError(f"{path} is not the pinned file (SHA-256 {digest}): cut short or changed.")
-    write_atomically(_place(digest), path.read_bytes())
-    return _place(digest)
+    write_atomically(_stored_path(digest), path.read_bytes())
+    return _stored_path(digest)
 
 
 @writing_to_cache()
 def download(url: str, digest: str | None, *, offline: bool) -> Path:
     """The file at `url`, fetched once and verified. Without a digest, the caller verifies it."""
-    place = _place(digest or f"url-{hashlib.sha256(url.encode()).hexdigest()}")
+    place = _stored_path(digest or f"url-{hashlib.sha256(url.encode()).hexdigest()}")
     if stored(digest) if digest else place.is_file():
         return place
     if offline:
@@ -68,5 +68,5 @@ def download(url: str, digest: str | None, *, offline: bool) -> Path:
     return place
 
 
-def _place(digest: str) -> Path:
+def _stored_path(digest: str) -> Path:
     return cache_root() / "downloads" / digest

@@ -1,4 +1,4 @@
-"""Files from the Hugging Face Hub. When it cannot be asked, what was cached serves."""
+"""Files from the Hugging Face Hub. Cached files are used when the Hub cannot be reached."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,15 +10,15 @@ from tokfair.core.files import cache_root, writing_to_cache
 
 TIMEOUT_SECONDS = 10
 OFFLINE_ADVICE = "Run `tokfair fetch` with a network first, or give the path of a local copy."
-_PASSING = (429, 500, 502, 503, 504)
+_TEMPORARY_STATUSES = (429, 500, 502, 503, 504)
 
 
 class UnreachableError(UnavailableError):
-    """The Hub gave no answer on the file, either way."""
+    """The Hub did not say whether the file exists."""
 
-    def __init__(self, repo: str, cause: str, *, passing: bool) -> None:
+    def __init__(self, repo: str, cause: str, *, is_temporary: bool) -> None:
         super().__init__(f"Could not fetch hf:{repo} ({cause}). {OFFLINE_ADVICE}")
-        self.cause, self.passing = cause, passing
+        self.cause, self.is_temporary = cause, is_temporary
 
 
 def is_offline() -> bool:
@@ -35,7 +35,7 @@ def file(repo: str, name: str, revision: str | None, *, offline: bool) -> Path |
     if offline or is_offline():
         return _cached(repo, name, revision)[1]
     try:
-        # Asked first because the download itself retries a dead network for half a minute.
+        # Ask for the size first: the download itself retries a dead network for half a minute.
         size(repo, name, revision)
     except UnreachableError as error:
         is_known, path = _cached(repo, name, revision)
@@ -43,19 +43,23 @@ def file(repo: str, name: str, revision: str | None, *, offline: bool) -> Path |
             progress.say(f"The Hub gave {error.cause}, so the cached {name} of {repo} is used.")
         if is_known:
             return path
-        if not error.passing:
+        if not error.is_temporary:
             raise
     # The download waits out a rate limit, and remembers which files a model lacks.
-    with _explained(repo, revision), suppress(errors.RemoteEntryNotFoundError), writing_to_cache():
+    with (
+        _clear_errors(repo, revision),
+        suppress(errors.RemoteEntryNotFoundError),
+        writing_to_cache(),
+    ):
         return Path(hf_hub_download(repo, name, revision=revision, cache_dir=_folder()))
     return None
 
 
 def size(repo: str, name: str, revision: str | None) -> int | None:
-    """In bytes, without downloading it. None if the model has no such file."""
+    """A file's size in bytes, without downloading it. None if the model has no such file."""
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
-    with _explained(repo, revision), suppress(errors.RemoteEntryNotFoundError):
+    with _clear_errors(repo, revision), suppress(errors.RemoteEntryNotFoundError):
         url = hf_hub_url(repo, name, revision=revision)
         return get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS).size or 0
     return None
@@ -65,7 +69,7 @@ def dataset_commit(repo: str, revision: str | None) -> str:
     """The commit that a revision of a data set stands for, if the user may read it."""
     from huggingface_hub import auth_check, dataset_info
 
-    with _explained(repo, revision, is_dataset=True):
+    with _clear_errors(repo, revision, is_dataset=True):
         about = dataset_info(repo, revision=revision, timeout=TIMEOUT_SECONDS)
         if about.gated:
             auth_check(repo, repo_type="dataset")
@@ -94,7 +98,7 @@ def _cached(repo: str, name: str, revision: str | None) -> tuple[bool, Path | No
 
 
 @contextmanager
-def _explained(repo: str, revision: str | None, *, is_dataset: bool = False) -> Iterator[None]:
+def _clear_errors(repo: str, revision: str | None, *, is_dataset: bool = False) -> Iterator[None]:
     from huggingface_hub import errors
 
     try:
@@ -115,7 +119,7 @@ def _explained(repo: str, revision: str | None, *, is_dataset: bool = False) -> 
         reply = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         status = getattr(reply, "status_code", None)
         cause = f"HTTP {status}" if status else _cause(error)
-        raise UnreachableError(repo, cause, passing=status in _PASSING) from None
+        raise UnreachableError(repo, cause, is_temporary=status in _TEMPORARY_STATUSES) from None
 
 
 def _cause(error: Exception) -> str:

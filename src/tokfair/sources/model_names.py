@@ -1,9 +1,9 @@
-"""One model has many spellings: fold a provider's into the one that the catalogue compares."""
+"""Normalise each provider's spelling of a model's name, so that the catalogue can match it."""
 
 import re
 from functools import cache
 
-# Makers and hosts, as they stand before a model's name. Under any other owner a name may be a
+# Makers and hosts, as they appear before a model's name. Under any other owner a name may be a
 # fine-tune with a vocabulary of its own, or a folder that is missing.
 _OWNERS = (
     "alibaba|anthropic|azure|azure_ai|bedrock|bigscience|cerebras|cf|cohere|cohereforai|coherelabs|"
@@ -17,11 +17,11 @@ _PROVIDER = re.compile(
     r"|(?:[a-z-]+\.)?(?:(?:anthropic|cohere|google|meta|mistral|openai|qwen)\.|(?=deepseek\.))"
 )
 _PATH = re.compile(r"[/\\]|\.(gguf|json|model|tiktoken|txt)$")
-_FOLDS = (
+_REWRITES = (
     (r"^ft:([^:]+).*|\.ft-.*", r"\1"),  # a fine-tune has its base's tokenizer
     (r"-v?1:0(:\w+)?$", ""),  # Bedrock's version
     (r"-v0:(\d)$", r"-v0.\1"),
-    (r"^(databricks-|c4ai-)?(meta-)?|[-:]i?q\d(_\w+)?$", ""),  # ...or a quantisation, as q4_k_m
+    (r"^(databricks-|c4ai-)?(meta-)?|[-:]i?q\d(_\w+)?$", ""),  # a prefix, or a quantisation
     (r"^deepseek\.", "deepseek-"),
     (r"[:_@ ]", "-"),
     (r"^([a-z]{3,})(\d)", r"\1-\2"),  # llama4
@@ -29,7 +29,7 @@ _FOLDS = (
     (r"^([a-z]+-v?\d)[-p](\d)(?=-|$)", r"\1.\2"),  # 3-1 and 3p1
 )
 
-# Words on how a model is tuned or served, which never bear on its tokenizer.
+# Words that say how a model is tuned or served. They never affect its tokenizer.
 _SERVING = re.compile(
     r"instruct|it|pt|chat|hf|base|preview|turbo|free|maas|basic|versatile|instant|specdec|fast|"
     r"batch|nitro|tput|reference|awq|gptq|qat|(fp|bf|int)\d+|4096|8192|32768|\d+k"
@@ -56,7 +56,7 @@ def bare(name: str) -> str:
     name = name.lower().strip()
     while (provider := _PROVIDER.match(name)) and provider.end():
         name = name[provider.end() :]
-    for pattern, replacement in _FOLDS:
+    for pattern, replacement in _REWRITES:
         name = re.sub(pattern, replacement, name)
     return name
 

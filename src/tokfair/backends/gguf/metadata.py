@@ -1,6 +1,6 @@
 """The tokenizer's keys in a GGUF file. The weights follow them, and are never touched.
 
-Not the gguf package's reader, which takes ten seconds over a large vocabulary.
+The gguf package's reader is not used because it takes ten seconds on a large vocabulary.
 """
 
 import hashlib
@@ -22,7 +22,7 @@ _FORMATS = "BbHhIif?..Qqd"  # by type, for struct
 class Metadata:
     keys: dict[str, Any]  # without their common prefix
     digest: str
-    size: int  # of the file up to the end of its keys
+    size: int  # in bytes, up to the end of the metadata
 
 
 def read(file: Path, *, lists: bool = True) -> Metadata:
@@ -39,7 +39,7 @@ def read(file: Path, *, lists: bool = True) -> Metadata:
                 ) from None
     if not isinstance(found.keys.get("tokens"), list):
         raise InputError(
-            f"{file} holds no vocabulary. Of a model in several parts, give the first; "
+            f"{file} holds no vocabulary. If the model has several parts, give the first; "
             "a projector or an adapter has none."
         )
     return found
@@ -52,26 +52,26 @@ def _parse(cursor: "_Cursor", file: Path) -> Metadata:
         raise InputError(f"{file} is {kind}; tokfair reads little-endian GGUF 2 and 3.")
     keys, hashes = {}, []
     for _ in range(count):
-        start = cursor.place
+        start = cursor.position
         key, value = cursor.value(_STRING), cursor.value(*cursor.unpack("I"))
         if key.startswith(_PREFIX):
             keys[key.removeprefix(_PREFIX)] = value
-            hashes.append(hashlib.sha256(cursor.data[start : cursor.place]).digest())
+            hashes.append(hashlib.sha256(cursor.data[start : cursor.position]).digest())
         elif key == "general.name" and "phi3" in str(value).lower().replace("phi-3", "phi3"):
             keys["strips_after_added"] = True  # llama.cpp tells this by the model's name
             hashes.append(b"phi-3")
-    return Metadata(keys, hashlib.sha256(b"".join(sorted(hashes))).hexdigest(), cursor.place)
+    return Metadata(keys, hashlib.sha256(b"".join(sorted(hashes))).hexdigest(), cursor.position)
 
 
 @dataclass
 class _Cursor:
     data: mmap.mmap
     lists: bool
-    place: int = 0
+    position: int = 0
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
-        values = struct.unpack_from(f"<{layout}", self.data, self.place)
-        self.place += struct.calcsize(f"<{layout}")
+        values = struct.unpack_from(f"<{layout}", self.data, self.position)
+        self.position += struct.calcsize(f"<{layout}")
         return values
 
     def value(self, kind: int) -> Any:
@@ -87,7 +87,7 @@ class _Cursor:
         return list(self.unpack(f"{count}{_FORMATS[kind]}"))
 
     def _strings(self, count: int, *, keep: bool) -> list[str]:
-        data, end, length_at = self.data, self.place, struct.Struct("<Q").unpack_from
+        data, end, length_at = self.data, self.position, struct.Struct("<Q").unpack_from
         strings = []
         for _ in range(count):
             start = end + 8
@@ -96,5 +96,5 @@ class _Cursor:
                 strings.append(data[start:end].decode(errors="replace"))
         if end > len(data):
             raise IndexError
-        self.place = end
+        self.position = end
         return strings

@@ -1,21 +1,29 @@
-"""What llama.cpp does for every kind of vocabulary: find the added tokens, then run the model."""
+"""Tokenize as llama.cpp does: match the added tokens, then run the vocabulary's model."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
+import regex
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
+from tokfair.backends import pretokenizer
+from tokfair.backends import tokenizers_api as api
 from tokfair.backends.base import Encoded, Ids, Padding, Tokenizer, from_lists
+from tokfair.backends.spelling import from_letters
 from tokfair.core.errors import InputError
 from tokfair.core.texts import Texts, sum_by_segment
+from tokfair.sources import catalog
 
 NORMAL, UNKNOWN, CONTROL, ADDED, UNUSED, BYTE = range(1, 7)  # tokenizer.ggml.token_type
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "mask": "mask"}
 
 
-class Vocabulary:
+class GgufVocabulary:
     def __init__(self, keys: Mapping[str, Any]) -> None:
         self.keys = keys
         self.tokens: list[str] = [token or f"[EMPTY_{n}]" for n, token in enumerate(keys["tokens"])]
@@ -32,7 +40,7 @@ class Vocabulary:
         return {self.tokens[n]: n for n, kind in enumerate(self.types) if kind in wanted}
 
 
-class Model(Protocol):
+class GgufModel(Protocol):
     """Encodes text in which there is no added token."""
 
     entries: Mapping[str, int]  # as a tokenizer.json would write them
@@ -52,7 +60,7 @@ class Model(Protocol):
 
 
 class Gguf(Tokenizer):
-    def __init__(self, vocabulary: Vocabulary, model: Model) -> None:
+    def __init__(self, vocabulary: GgufVocabulary, model: GgufModel) -> None:
         self._model = model
         self.entries, self.merges, self.pattern = model.entries, model.merges, model.pattern
         self.size, self.padding, self.notes = len(vocabulary.tokens), model.padding, model.notes
@@ -61,7 +69,7 @@ class Gguf(Tokenizer):
         self.roles = {r: vocabulary.tokens[n] for r, n in numbers.items() if n in range(self.size)}
 
         self._added = vocabulary.of_type(ADDED)
-        self._swallowed = r"[ \t-\r]*" if vocabulary.keys.get("strips_after_added") else ""
+        self._stripped_after = r"[ \t-\r]*" if vocabulary.keys.get("strips_after_added") else ""
         pieces = list(map(model.spell, vocabulary.tokens))
         for token, index in self._added.items():
             pieces[index] = token.encode()
@@ -89,7 +97,7 @@ class Gguf(Tokenizer):
         return None if counts is None else sum_by_segment(counts, np.array(list(map(len, parts))))
 
     def _cut(self, text: str) -> list[str | int]:
-        """Into text and added tokens' ids. The longest token is taken out first, wherever it is."""
+        """Split into text and the ids of added tokens. Longer tokens are matched first."""
         groups = (tokens for start, tokens in self._added_by_start.items() if start in text)
         present = [token for tokens in groups for token in tokens if token in text]
         parts: list[str | int] = [text]
@@ -101,7 +109,7 @@ class Gguf(Tokenizer):
         if isinstance(part, int):
             yield part
             return
-        for place, text in enumerate(re.split(re.escape(token) + self._swallowed, part)):
+        for place, text in enumerate(re.split(re.escape(token) + self._stripped_after, part)):
             if place:
                 yield self._added[token]
             if text:
@@ -114,3 +122,159 @@ class Gguf(Tokenizer):
         for token in self._added:
             groups.setdefault(token[:2], []).append(token)
         return groups
+
+
+_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+_MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+
+
+class GgufBpe(GgufModel):
+    """BPE with merges, run by the tokenizers library with llama.cpp's split patterns."""
+
+    def __init__(self, vocabulary: GgufVocabulary) -> None:
+        keys = vocabulary.keys
+        name = "gemma4" if keys["model"] == "gemma4" else keys.get("pre") or "default"
+        family = _family(name)
+        if "merges" not in keys:
+            raise InputError("It is a BPE vocabulary without its merges.")
+        self.entries, self.merges = vocabulary.ids, list(dict.fromkeys(keys["merges"]))
+        self.notes = (family["note"],) if "note" in family else ()
+        self._is_byte_level = family.get("byte_level", True)
+        patterns = [catalog.patterns().get(pattern, pattern) for pattern in family["patterns"]]
+        self.pattern = "\n".join(patterns)
+
+        model = {
+            "type": "BPE",
+            "vocab": self.entries,
+            "merges": self.merges,
+            "ignore_merges": name in family.get("whole_words", ()),
+            "byte_fallback": not self._is_byte_level,
+        }
+        steps = [*map(pretokenizer.split_by, patterns), *[_BYTES] * self._is_byte_level]
+        self._pipeline = {
+            "normalizer": None if self._is_byte_level else _MARK_SPACES,
+            "pre_tokenizer": {"type": "Sequence", "pretokenizers": steps},
+        }
+        self._library = api.Loaded(api.new_spec(model, **self._pipeline))
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        return self._library.encode(texts)
+
+    def spell(self, token: str) -> bytes:
+        if self._is_byte_level:
+            return from_letters(token)
+        return super().spell(token)
+
+    def floor(self, texts: Sequence[str]) -> Ids | None:
+        return self._count_pieces(texts) if self._count_pieces else None
+
+    @cached_property
+    def _count_pieces(self) -> pretokenizer.PieceCounter | None:
+        """None for a vocabulary that is only split at line breaks, which gives no useful floor."""
+        return pretokenizer.of_spec(self._pipeline) if self._is_byte_level else None
+
+
+def _family(name: str) -> dict[str, Any]:
+    families: list[dict[str, Any]] = catalog.read("gguf")["family"]
+    for family in families:
+        if name in (*family.get("names", ()), *family.get("whole_words", ())):
+            return family
+    raise InputError(
+        f"Its pre-tokenizer, {name!r}, is one that tokfair does not know. Give the model's "
+        "tokenizer.json, or count through llama.cpp's server: -t llamacpp:http://HOST:PORT."
+    )
+
+
+class GgufSentencePiece(GgufModel):
+    """A vocabulary with scores, rebuilt as a SentencePiece model: BPE (llama) or Unigram (t5)."""
+
+    def __init__(self, vocabulary: GgufVocabulary) -> None:
+        keys, is_bpe = vocabulary.keys, vocabulary.keys["model"] == "llama"
+        self.entries = vocabulary.ids
+        self.unknown = keys.get("unknown_token_id", 0 if is_bpe else 2)
+        self.padding = "start" if keys.get("add_space_prefix", is_bpe) else None
+
+        model = ModelProto()
+        model.trainer_spec.model_type = TrainerSpec.BPE if is_bpe else TrainerSpec.UNIGRAM
+        model.trainer_spec.byte_fallback = is_bpe and len(vocabulary.of_type(BYTE)) == 256
+        model.normalizer_spec.add_dummy_prefix = bool(self.padding)
+        model.normalizer_spec.remove_extra_whitespaces = not is_bpe and keys.get(
+            "remove_extra_whitespaces", False
+        )
+        charsmap = () if is_bpe else keys.get("precompiled_charsmap", ())
+        model.normalizer_spec.precompiled_charsmap = bytes(byte & 255 for byte in charsmap)
+
+        # llama.cpp's merges can make any token, whatever its type. Its Unigram skips these.
+        kinds = {} if is_bpe else dict.fromkeys((CONTROL, UNKNOWN, BYTE), CONTROL)
+        kinds |= {BYTE: BYTE} if model.trainer_spec.byte_fallback else {}
+        scores = vocabulary.per_token("scores", 0)
+        for token, score, kind in zip(vocabulary.tokens, scores, vocabulary.types, strict=True):
+            model.pieces.add(piece=token, score=score, type=kinds.get(kind, NORMAL))
+        model.pieces[self.unknown].type = UNKNOWN
+        self._processor = SentencePieceProcessor(model_proto=model.SerializeToString())
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        return from_lists(self._processor.encode(list(texts), num_threads=1), None)
+
+
+_DROPPED = regex.compile(r"(?!\s)[\p{Cc}\p{Cf}\p{Co}\ufffd]")
+_SINGLE_CHARACTER_WORDS = (
+    r"\p{P}$+<=>^`|~\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002a6df"
+    r"\U0002a700-\U0002b81f\U0002b920-\U0002ceaf\U0002f800-\U0002fa1f"
+)
+_WORD = regex.compile(rf"[{_SINGLE_CHARACTER_WORDS}]|[^\s{_SINGLE_CHARACTER_WORDS}]+")
+
+
+class GgufWordPiece(GgufModel):
+    """llama.cpp's WordPiece. No library has it, because it cleans text differently from BERT."""
+
+    padding = "start"
+    notes = (
+        "llama.cpp's WordPiece is not BERT's: b9222 keeps only the first part of a composed "
+        "character, and later builds drop combining marks too. It was counted as b9222 does.",
+    )
+
+    def __init__(self, vocabulary: GgufVocabulary) -> None:
+        self._ids, keys = vocabulary.ids, vocabulary.keys
+        control = vocabulary.of_type(CONTROL)
+        self.entries = {
+            token if token in control else f"##{token}".removeprefix("##▁"): index
+            for token, index in self._ids.items()
+        }
+        self.unknown: int = keys.get("unknown_token_id", 100)
+        self._lowercase = keys.get("normalizer.lowercase", True)
+        self._strips_accents = keys.get("normalizer.strip_accents", self._lowercase)
+        self._longest = max(map(len, self._ids))
+        self._encode_word = lru_cache(1 << 16)(self._longest_first)
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        plain = {ord(letter): self._plain(letter) for letter in set("".join(texts))}
+        words = (_WORD.findall(text.translate(plain)) for text in texts)
+        return from_lists(([n for w in each for n in self._encode_word(w)] for each in words), None)
+
+    def _plain(self, letter: str) -> str:
+        if self._strips_accents:
+            letter = unicodedata.normalize("NFD", letter)[0]
+        if _DROPPED.match(letter):
+            return ""
+        return letter.lower()[0] if self._lowercase else letter
+
+    def _longest_first(self, word: str) -> list[int]:
+        word, start, ids = f"▁{word}", 0, []
+        while start < len(word):
+            ends = range(min(len(word), start + self._longest), start, -1)
+            if not (end := next((e for e in ends if word[start:e] in self._ids), None)):
+                return [self.unknown]
+            ids.append(self._ids[word[start:end]])
+            start = end
+        return ids
+
+
+# By the value of tokenizer.ggml.model.
+MODELS: dict[str, Callable[[GgufVocabulary], GgufModel]] = {
+    "gpt2": GgufBpe,
+    "gemma4": GgufBpe,
+    "llama": GgufSentencePiece,
+    "t5": GgufSentencePiece,
+    "bert": GgufWordPiece,
+}

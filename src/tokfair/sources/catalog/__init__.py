@@ -53,9 +53,9 @@ class TokenizerEntry(Settings):
     hub: str | None = None
     revision: str | None = None
     file: str | None = None
-    sha256: str | None = None  # given exactly where the pin was verified
-    ungated: Pin | None = None  # the maker's other file of it, to download in place of a gated one
-    # What the file itself does not say.
+    sha256: str | None = None  # present only for verified entries
+    ungated: Pin | None = None  # another file from the maker, used if the main one is gated
+    # Settings that the file itself does not hold.
     backend: Literal["baseline", "transformers"] | None = None
     pattern: str | None = None
     normalize: NormalForm | None = None
@@ -67,7 +67,7 @@ class TokenizerEntry(Settings):
 
     @property
     def hashes(self) -> tuple[str, ...]:
-        """Of the files that are this tokenizer, the preferred one first."""
+        """The hashes of this tokenizer's files, with the preferred file first."""
         return tuple(filter(None, (self.sha256, self.ungated.sha256 if self.ungated else None)))
 
     @property
@@ -98,7 +98,7 @@ def patterns() -> dict[str, str]:
 
 
 def find_tokenizer(name: str) -> TokenizerEntry | None:
-    """The entry with this name, or that of this model under any provider's spelling."""
+    """The entry for a catalogue name, or for a model's name in any provider's spelling."""
     entries = tokenizers()
     if name.lower() in entries:
         return entries[name.lower()]
@@ -117,10 +117,10 @@ def unknown_tokenizer(name: str, hint: str = "", others: Iterable[str] = ()) -> 
     if family in _CLAUDE:
         return InputError(
             f"Anthropic publishes no tokenizer for {name}, and tokfair does not guess. Measure it "
-            f"through the service: set ANTHROPIC_API_KEY and give -t anthropic:{_typed(name)}."
+            f"through the service: set ANTHROPIC_API_KEY and give -t anthropic:{_last_part(name)}."
         )
     if service := _SERVICES.get(family):
-        hint = f"Its maker's service can count it: -t {service}:{_typed(name)}. {hint}"
+        hint = f"Its maker's service can count it: -t {service}:{_last_part(name)}. {hint}"
     near = get_close_matches(model, _same_maker(family, others), cutoff=0.5)
     suggestion = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
     return InputError(f"Unknown tokenizer {name!r}.{suggestion} {hint}".strip())
@@ -143,7 +143,7 @@ def _find_model(name: str) -> tuple[TokenizerEntry, str] | None:
 
 
 def _same_maker(family: str, others: Iterable[str]) -> list[str]:
-    """The names of whoever makes this family, or one that is spelled much like it."""
+    """All names from the maker of this model family, or of a similarly spelled family."""
     from tiktoken.model import MODEL_TO_ENCODING
 
     makers = dict.fromkeys(MODEL_TO_ENCODING, "OpenAI") | {other: other for other in others}
@@ -155,5 +155,5 @@ def _same_maker(family: str, others: Iterable[str]) -> list[str]:
     return [name for name, maker in makers.items() if nearest and maker == families[nearest[0]]]
 
 
-def _typed(name: str) -> str:
+def _last_part(name: str) -> str:
     return name.rpartition("/")[2]

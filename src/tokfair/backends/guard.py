@@ -1,4 +1,4 @@
-"""The segments on which a shortcut might differ from the reference, and so is not taken."""
+"""Find the segments on which a faster method might differ from the reference library."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -11,22 +11,22 @@ from numpy.typing import NDArray
 
 from tokfair.core.texts import Texts
 
-_SEEN, _LETTER, _DOUBTFUL = 1, 2, 4
-_RECLASSIFIED = "\u0295\U0001171e"  # in Unicode 17 and 16
+_SEEN, _LETTER, _RISKY = 1, 2, 4
+_RECLASSIFIED = "\u0295\U0001171e"  # their categories changed in Unicode 17 and 16
 
 
-class Doubts:
-    """A segment is doubtful if it has no letter or digit, or has a character that is:
+class Guard:
+    """A segment is risky if it has no letter or digit, or if one of its characters:
 
-    - newer than Unicode 9, the oldest tables that a reference uses; or
-    - one of `marks`, with which added tokens begin, as written or once normalised.
+    - is newer than Unicode 9, which is the oldest version that a reference library uses; or
+    - is one of `marks` (the first characters of added tokens), before or after normalisation.
     """
 
     def __init__(self, marks: Iterable[str] = (), *, runs_of_spaces: bool = False) -> None:
         self._marks, self._runs_of_spaces = {*marks, *_RECLASSIFIED}, runs_of_spaces
         self._kinds = np.zeros(0x110000, np.uint8)  # by code point, filled in as they are met
 
-    def about(self, texts: Texts) -> NDArray[np.bool_]:
+    def needs_reference(self, texts: Texts) -> NDArray[np.bool_]:
         points, bounds = texts.code_points()
         kinds = self._kinds.take(points)
         if not kinds.all():
@@ -38,21 +38,21 @@ class Doubts:
         if self._runs_of_spaces:
             is_space = points == ord(" ")
             follows_space = np.roll(is_space, 1)
-            follows_space[starts] = True  # the one that a tokenizer may put in front
-            kinds[is_space & follows_space] |= _DOUBTFUL
+            follows_space[starts] = True  # a tokenizer may put a space in front
+            kinds[is_space & follows_space] |= _RISKY
         found[filled] = np.bitwise_or.reduceat(kinds, starts)
-        doubtful: NDArray[np.bool_] = found != _SEEN | _LETTER
-        return doubtful
+        risky: NDArray[np.bool_] = found != _SEEN | _LETTER
+        return risky
 
     def _kind(self, character: str) -> int:
         forms = {character, *normalize("NFKC", character), *normalize("NFKD", character)}
         if not _is_in_unicode_9()[ord(character)] or forms & self._marks:
-            return _SEEN | _DOUBTFUL
+            return _SEEN | _RISKY
         return _SEEN | _LETTER if character.isalnum() else _SEEN
 
 
-def added_marks(spec: Mapping[str, Any]) -> set[str]:
-    """A text that has none of these characters holds no added token of this tokenizer.json."""
+def added_token_starts(spec: Mapping[str, Any]) -> set[str]:
+    """The characters with which a tokenizer.json's ordinary added tokens can begin."""
     added = [token for token in spec.get("added_tokens") or [] if not token.get("special")]
     marks = {token["content"][0] for token in added}
     rewritten = [t["content"] for t in added if t.get("normalized") and spec.get("normalizer")]
