@@ -193,7 +193,7 @@ def test_the_function_gives_a_table_and_a_view():
     english, hindi = bill.table.itertuples()
     assert (english.premium, hindi.premium) == approx((1, HINDI))
     assert hindi.premium_low < hindi.premium < hindi.premium_high
-    assert "2,009 segments: FLORES-200" in bill._repr_html_()
+    assert "Counted on 2,009 segments: FLORES-200" in bill._repr_html_()
     assert repr(pickle.loads(pickle.dumps(bill))) == repr(bill)
 
 

@@ -119,7 +119,7 @@ class Totals:
 
     def basis(self) -> list[str]:
         notes = [f"Note: {warning}" for warning in self.warnings]
-        counts = f"TokenizerInfo on {self.segments[self.reference]:,} segments: "
+        counts = f"Counted on {self.segments[self.reference]:,} segments: "
         return [*notes, counts + (self.credit or self.corpus), self.signature]
 
     def _ratios(self, above: Floats, below: Floats) -> Floats:
