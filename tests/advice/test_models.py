@@ -142,6 +142,33 @@ def test_the_current_models_by_default():
     assert any("deepseek-chat" in note and "by the hour" in note for note in found["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("model", "quoted"),
+    [
+        ("gemini-2.5-flash", "routes gemini-2.5-flash requests to Gemini 3.5 Flash-Lite"),
+        ("gemini-2.5-pro", "routes gemini-2.5-pro requests to Gemini 3.8 Flash"),
+        ("deepseek-v4-flash", "routed `deepseek-v4-flash` to V4.1 Flash"),
+        ("gemini-2.0-flash", "gemini-2.0-flash as deprecated"),
+    ],
+)
+def test_a_rerouted_or_deprecated_model_gets_a_dated_warning(model, quoted):
+    alone, compared = (tokfair.cost("hi", model=m) for m in (model, [model, "gpt-4-turbo"]))
+    for found in (alone, compared):
+        (note,) = (note for note in found.as_json()["warnings"] if quoted in note)
+        assert f"genai-prices {genai_prices.__version__} (last price change 20" in note
+        assert note in repr(found)
+    assert f"See the note on {model}" in repr(compared).splitlines()[0]
+    assert f"{model} *" in repr(compared)
+
+
+def test_a_routine_comment_is_shown_whole_and_is_no_warning():
+    listing = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), "gpt-5.4").model
+    for models in ("gpt-5.4", ["gpt-5.4", "gpt-4o"]):
+        shown = repr(tokfair.cost("hi", model=models))
+        assert " ".join(listing.price_comments.split()) in shown
+        assert "Another model" not in shown
+
+
 def test_a_provider_alone_ranks_its_own_models():
     rows = tokfair.cost("hi", provider="deepseek").as_json()["models"]
     assert {row["tariff"]["provider"] for row in rows} == {"deepseek"}

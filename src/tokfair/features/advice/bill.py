@@ -122,6 +122,8 @@ def print_bill(bill: Bill, offer: Offer, request: Request, totals: Totals) -> No
     say(f"Prices: {prices or 'not known; give --input-price and --output-price'}.")
     say(f"Window: {f'{window:,} tokens' if window else 'not known; give --context-window'}.")
     say(*(f"Source: {source}." for source in tariff.sources))
+    if tariff.comment:
+        say(f"The price list comments: {tariff.comment}")
     if offer.known_by:
         say(f"Tokenizer source: {offer.known_by}.")
     if framing := work.framing:

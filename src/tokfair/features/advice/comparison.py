@@ -57,6 +57,10 @@ class PricedModel:
     def fits(self) -> bool:
         return not self.window_percent or self.window_percent.value <= 100
 
+    @property
+    def has_warning(self) -> bool:
+        return bool(self.tariff.rerouted or self.tariff.deprecated)
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -168,12 +172,16 @@ def print_comparison(found: Comparison, request: Request, totals: Totals) -> Non
             "factors: the price list and the tokenizer.",
             f"Window is the share of the context window that the longest request uses. {INTERVALS}",
         )
+    if any(row.has_warning for row in models):
+        say("* marks a model that is rerouted or deprecated. The notes below say more.")
     if over := [row.model for row in models if not row.fits]:
         say(f"The request does not fit the window of {listed(over)}.")
     if len(models) <= _MAX_DETAILED:
         say(*map(_details, models))
     else:
-        say("--json gives each model's prices, and how its tokenizer is known.")
+        say(
+            "--json gives each model's prices, price comments and tokenizer source."
+        )
     say(*_left_out(found.left_out), *totals.basis())
 
 
@@ -192,10 +200,14 @@ def _headline(found: Comparison, totals: Totals) -> str:
     if not (fitting := [row for row in found.models if row.fits]):
         return f"For {mix}, the request fits no model's window."
     first = fitting[0]
-    names = winners_text([row.model for row in fitting if row.rank == first.rank])
+    best = [row for row in fitting if row.rank == first.rank]
+    names = winners_text([row.model for row in best])
     price = f"{first.per_1000_requests.value:{column_format([first.per_1000_requests])}}"
     which = "Cheapest" if first is found.models[0] else "Cheapest whose window holds the request,"
-    return f"{which} for {mix}: {names}, at ${price} for 1,000 requests."
+    headline = f"{which} for {mix}: {names}, at ${price} for 1,000 requests."
+    if doubtful := [row.model for row in best if row.has_warning]:
+        headline += f" See the note on {listed(doubtful)} below."
+    return headline
 
 
 def sizing(found: Comparison, request: Request, totals: Totals) -> str:
@@ -220,7 +232,7 @@ def _table(models: list[PricedModel]) -> Table:
 
     columns = {
         "Rank": [rank_text(row.rank, ranks) for row in models],
-        "Model": [row.model for row in models],
+        "Model": [row.model + " *" * row.has_warning for row in models],
         "Tokenizer": [row.tokenizer for row in models],
         "Per 1,000 requests": [estimate_text(row.per_1000_requests, money, "$") for row in models],
         "Over cheapest": [_excess(row) for row in models],
@@ -247,6 +259,7 @@ def _details(row: PricedModel) -> str:
     parts += [f"From {source}." for source in tariff.sources[bool(tariff.provider) :]]
     parts += [f"Framing: {framing.tokens:,} tokens."] if framing else []
     parts += [f"Tokenizer source: {row.tokenizer_known_by}."] if row.tokenizer_known_by else []
+    parts += [f"The price list comments: {tariff.comment}"] if tariff.comment else []
     return f"{row.model}{f' at {tariff.provider}' if tariff.provider else ''}: {' '.join(parts)}"
 
 

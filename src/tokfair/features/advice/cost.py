@@ -13,7 +13,7 @@ from tokfair.features.advice import comparison, question
 from tokfair.features.advice.answer import Advice, flat_table
 from tokfair.features.advice.bill import Bill, make_bill, print_bill
 from tokfair.features.advice.comparison import Comparison, comparison_basis, print_comparison
-from tokfair.features.advice.offers import ModelFlags, Offer, PerModel, find_offers
+from tokfair.features.advice.offers import ModelFlags, Offer, PerModel, find_offers, listing_notes
 from tokfair.features.advice.options import CostOptions
 from tokfair.features.advice.question import Mix, ResultOrPath
 from tokfair.features.advice.request import Request, request_notes, size_request
@@ -161,7 +161,7 @@ def cost(
     models, now = list(options.model), datetime.now(UTC)
     offers = find_offers(totals, models, flags, now)
     if len(models or flags.tokenizer.bare) == 1:
-        answer: Prices = _one_model(offers[0], mix, request, totals, options.offline)
+        answer: Prices = _one_model(offers[0], mix, request, totals, options.offline, now)
     else:
         answer = _several_models(offers, mix, request, totals, options.offline, now)
     if options.plot:
@@ -170,15 +170,19 @@ def cost(
 
 
 def _one_model(
-    offer: Offer, mix: dict[str, float], request: Request, totals: Totals, offline: bool
+    offer: Offer,
+    mix: dict[str, float],
+    request: Request,
+    totals: Totals,
+    offline: bool,
+    now: datetime,
 ) -> OneModel:
     if offer.missing or not offer.tokenizer:
         raise InputError("\n".join(offer.missing.values()))
     work, notes = size_request(request, [offer], totals, offline=offline)
     bill = make_bill(totals, offer.tokenizer, mix, work[offer.name], offer.tariff)
-    return OneModel(
-        totals.with_notes(*notes, *request_notes(request, work, [offer])), request, offer, bill
-    )
+    notes += [*listing_notes([offer], now), *request_notes(request, work, [offer])]
+    return OneModel(totals.with_notes(*notes), request, offer, bill)
 
 
 def _several_models(
@@ -192,7 +196,8 @@ def _several_models(
     work, notes = size_request(request, offers, totals, offline=offline)
     found = comparison.compare(totals, offers, mix, work)
     priced = [offer for offer in offers if any(offer.name == row.model for row in found.models)]
-    notes += [*request_notes(request, work, priced), *comparison.price_notes(priced, now)]
+    notes += [*listing_notes(priced, now), *request_notes(request, work, priced)]
+    notes += comparison.price_notes(priced, now)
     return SeveralModels(totals.with_notes(*notes), request, found)
 
 

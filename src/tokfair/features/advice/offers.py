@@ -182,3 +182,17 @@ def _with_user_values(tariffs: dict[str, Pricing], flags: ModelFlags) -> dict[st
             sources = (*tariffs[name].sources, f"your flags, for {' and '.join(figures)}")
             tariffs[name] = replace(tariffs[name], sources=sources)
     return tariffs
+
+
+def listing_notes(offers: Sequence[Offer], now: datetime) -> list[str]:
+    """Warnings about models that the price list says are rerouted or deprecated."""
+    source = price_list.version_and_date(now)
+    notes = [
+        f"Another model may now answer for {offer.name}, and its tokenizer may not be "
+        f'{offer.tokenizer}. {source} says: "{offer.tariff.rerouted}"'
+        for offer in offers
+        if offer.tariff.rerouted
+    ]
+    if deprecated := [offer.name for offer in offers if offer.tariff.deprecated]:
+        notes.append(f"{source} marks {', '.join(deprecated)} as deprecated.")
+    return notes

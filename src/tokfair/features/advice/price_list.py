@@ -34,6 +34,11 @@ _SUPERSEDED = re.compile(
 )
 
 
+# genai-prices has no field for a name that now leads to another model, only free-form comments.
+_REROUTING = re.compile(r"\b(rout(es|ed)|redirect(s|ed)) (\S+ ){0,3}to\b|\balias moved\b")
+_SENTENCE_END = re.compile(r"(?<=\.)\s+(?=[A-Z`])")
+
+
 @dataclass(frozen=True)
 class Rate:
     """US dollars. If a request's input exceeds a tier's start, the whole request pays that tier."""
@@ -65,6 +70,9 @@ class Pricing:
     cached_per_million: Rate | None = None
     provider: str | None = None
     varies_by_hour: bool = False
+    comment: str | None = None  # the price list's whole comment on this model
+    rerouted: str | None = None  # its sentences that say that another model now answers
+    deprecated: bool = False
 
     def price(self, usage: TokenUsage) -> Floats:
         parts = (
@@ -87,7 +95,7 @@ def find_pricing(model: str, provider: str | None, now: datetime) -> Pricing | N
     prices = info.get_prices(now)
     hourly = any(isinstance(c, types.TimeOfDateConstraint) for c in _constraints(info))
     moment = f"{now:%Y-%m-%d at %H:%M} UTC (it varies by the hour)" if hourly else f"{now:%Y-%m-%d}"
-    place = seller.name
+    place, comment = seller.name, " ".join((info.price_comments or "").split())
     if not any(each is info for each in seller.models):  # the library used the maker's price
         sellers = get_snapshot().providers
         maker = next(each for each in sellers if any(own is info for own in each.models))
@@ -101,6 +109,9 @@ def find_pricing(model: str, provider: str | None, now: datetime) -> Pricing | N
         sources=(f"{version_and_date(now)}, for {info.id} at {place} on {moment}",),
         provider=seller.id,
         varies_by_hour=hourly,
+        comment=comment or None,
+        rerouted=" ".join(filter(_REROUTING.search, _SENTENCE_END.split(comment))) or None,
+        deprecated=bool(info.deprecated),
     )
 
 
