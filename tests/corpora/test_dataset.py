@@ -116,12 +116,6 @@ def test_a_clone_without_its_large_files(write, load):
         load(write({**wmt24pp(), "en-de_DE.jsonl": pointer}))
 
 
-def test_without_the_extra_the_message_says_how_to_get_it(write, load, monkeypatch):
-    monkeypatch.setitem(sys.modules, "datasets", None)
-    with pytest.raises(InputError, match="`datasets` extra"):
-        load(write(wmt24pp()))
-
-
 def hub_answer(path):
     """The Hub's documented endpoints, with WMT24++ open and FLORES+ gated."""
     path, files = unquote(urlsplit(path).path), wmt24pp()

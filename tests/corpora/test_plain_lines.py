@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tokfair.corpora.plain_lines import plain_lines
+from tokfair.corpora.readers.lines import plain_lines
 
 PARTS = [c.encode() for c in "\n\n\n\r aé\x1c\xa0\u1680\u2003\u3000\u3042\ufeff"] + [
     b"\xc3",

@@ -56,13 +56,13 @@ def test_one_file_under_two_labels(texts):
 def test_a_shifted_line(texts):
     texts["de"] = texts["de"][:10] + texts["de"][11:] + ["Ende."]
     (warning,) = warnings(texts)
-    assert "shifted line: German (de, about segments 1" in warning
+    assert "may be shifted: German (de, about segments 1" in warning
 
 
 def test_another_order(texts):
     random.Random(0).shuffle(texts["de"])
     (warning,) = warnings(texts)
-    assert "shifted line: German" in warning
+    assert "may be shifted: German" in warning
 
 
 def test_a_shift_of_100_lines_in_flores_is_found_in_every_language(flores):

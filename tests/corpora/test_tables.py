@@ -110,7 +110,7 @@ def test_a_repeated_column_is_refused(table, label, message):
 def test_an_empty_language_is_left_out_with_a_note(table):
     corpus = table(*BOTH.items(), ("fr", ["", " "]))
     assert corpus.segments == BOTH
-    assert "having no text: French (fr)" in corpus.said
+    assert "have no text: French (fr)" in corpus.said
 
 
 @pytest.mark.parametrize(

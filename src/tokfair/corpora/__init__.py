@@ -1,4 +1,9 @@
-"""From a name, a path or a mapping to a Corpus."""
+"""Load a Corpus from a name, a path or texts in memory.
+
+`discovery` offers a path's files to the `readers`, one for each format. Readers of app messages
+share `messages`, and readers of tables share `tabular`. `paths` finds the language in a file's
+name, and `alignment` matches segments by key. `quality` warns about the result.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -12,9 +17,9 @@ from tokfair.core.config import CorpusSpec, looks_like_path
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import user_path
 from tokfair.core.texts import Texts
-from tokfair.corpora import folders, given, named
+from tokfair.corpora import discovery, in_memory, named
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.notes import note_on
+from tokfair.corpora.notes import language_note
 from tokfair.corpora.readers import dataset
 from tokfair.sources import catalog
 
@@ -23,8 +28,8 @@ if TYPE_CHECKING:
 
 
 def load_corpus(spec: CorpusSpec, *, offline: bool = False) -> Corpus:
-    """The corpus that a name or a path stands for."""
-    return _drawable(_load(spec, offline=offline))
+    """Load the corpus that a name or a path stands for."""
+    return _without_single_document(_load(spec, offline=offline))
 
 
 def from_mapping(
@@ -33,12 +38,12 @@ def from_mapping(
     """None, NaN and blank strings are gaps. A DataFrame is read like a table in a file."""
     splits = spec.splits if spec else ()
     if isinstance(segments, Mapping):
-        return given.from_lists(segments).only_splits(splits)
-    return _drawable(given.from_frame(segments).only_splits(splits))
+        return in_memory.from_lists(segments).only_splits(splits)
+    return _without_single_document(in_memory.from_frame(segments).only_splits(splits))
 
 
-def _drawable(corpus: Corpus) -> Corpus:
-    """The intervals draw documents, and need more than one."""
+def _without_single_document(corpus: Corpus) -> Corpus:
+    """Drop the document labels if there is only one, since intervals need several to resample."""
     if len(set(corpus.documents or ())) != 1:
         return corpus
     remark = "All segments are of one document, so the intervals resample segments."
@@ -67,13 +72,13 @@ def _load(spec: CorpusSpec, *, offline: bool) -> Corpus:
 def _read_path(path: Path, spec: CorpusSpec) -> Corpus:
     try:
         name = path.resolve().name if path.is_dir() else path.name
-        corpus = folders.read(path, spec, name).only_splits(spec.splits)
+        corpus = discovery.read(path, spec, name).only_splits(spec.splits)
     except OSError as error:
         raise InputError(f"Could not read {error.filename or path}: {error.strerror}.") from None
     if corpus.credit:
         return corpus
     padded = {code: f"{n:,}" for code, texts in corpus.texts.items() if (n := _padded(texts))}
-    remark = note_on("Segments with a space at either end, counted as written", padded)
+    remark = language_note("Segments with a space at either end, counted as written", padded)
     return replace(corpus, notes=(*corpus.notes, *remark))
 
 

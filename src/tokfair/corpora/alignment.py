@@ -1,17 +1,23 @@
-"""Line up segments that arrive one by one, each under a key."""
+"""Build a Corpus from segments that have keys, or by joining several corpora."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from unicodedata import normalize
 
+import numpy as np
+
 from tokfair.core.errors import InputError
-from tokfair.corpora import locales
+from tokfair.core.texts import Texts
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus, checked_texts, require_within_limit
-from tokfair.corpora.notes import note, note_on
+from tokfair.corpora.notes import language_note, merged, note
 
 
 class Alignment:
-    """Keys keep the order of their first appearance. A key that a language lacks is a gap."""
+    """Collects segments by language and key.
+
+    Keys keep the order in which they first appear. A key that a language lacks is a gap.
+    """
 
     def __init__(self) -> None:
         self.notes: list[str] = []
@@ -20,7 +26,7 @@ class Alignment:
         self._facts: dict[str, dict[int, str]] = defaultdict(dict)
 
     def add(self, language: str, key: Hashable, text: str) -> bool:
-        """False if the language already has another text under this key."""
+        """Add a segment. Return False if the language already has another text under this key."""
         texts = self._texts[language]
         if not text or text.isspace():
             return True
@@ -55,7 +61,7 @@ class Alignment:
         return Corpus(
             name,
             {c: checked_texts(map(t.get, positions), f"{name}, {c}") for c, t in filled.items()},
-            # A segment without a document stands alone.
+            # A segment without a document is a document of its own.
             documents=[documents.get(at, f"segment {at + 1}") for at in positions]
             if documents
             else None,
@@ -65,19 +71,21 @@ class Alignment:
             splits=[splits.get(at, "") for at in positions] if splits else None,
             notes=(
                 *dict.fromkeys(self.notes),
-                *note("Left out, being pseudo-locales or notes for translators", pseudo),
-                *note_on("Left out, having no text", dict.fromkeys(empty, "")),
+                *note("Left out as pseudo-locales or notes for translators", pseudo),
+                *language_note(
+                    "Languages left out because they have no text", dict.fromkeys(empty, "")
+                ),
             ),
         )
 
 
 def _is_pseudo(code: str, texts: Iterable[str]) -> bool:
-    """Crowdin keeps the markers of its in-context editor under a real language's code."""
-    return locales.is_pseudo(code) or next(iter(texts), "").startswith("crwdns")
+    """Crowdin stores the markers of its in-context editor under a real language's code."""
+    return paths.is_pseudo(code) or next(iter(texts), "").startswith("crwdns")
 
 
 def _require_one_spelling(name: str, codes: list[str]) -> None:
-    """`de` beside `DE` is a slip or a second translation, and only the user knows which."""
+    """Refuse `de` beside `DE`: it may be a typing error or a second translation."""
     seen: dict[str, str] = {}
     for code in codes:
         plain = normalize("NFKC", code).casefold().replace("_", "-").rstrip(".")
@@ -86,3 +94,37 @@ def _require_one_spelling(name: str, codes: list[str]) -> None:
                 f"{name} has both {seen[plain]!r} and {code!r}. Spell them alike if they are one "
                 "language; otherwise give one a suffix, as in de-2."
             )
+
+
+def join_corpora(name: str, parts: Mapping[str, Corpus]) -> Corpus:
+    """Append corpora to one another. Each becomes a domain and has its own reference text."""
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    spelled = paths.unify_spellings(part.texts for part in parts.values())
+    respelled = [{spelled[code]: t for code, t in part.texts.items()} for part in parts.values()]
+    codes, lengths = list(dict.fromkeys(spelled.values())), list(map(len, parts.values()))
+    require_within_limit(len(codes), sum(lengths))
+    gaps = [Texts.of([""] * length) for length in lengths]
+    documents: list[str] = []
+    domains: list[str] = []
+    splits: list[str] = []
+    for key, part in parts.items():
+        documents += (f"{key}: {each}" for each in part.documents or range(len(part)))
+        domains += part.domains or [key] * len(part)
+        splits += part.splits or [""] * len(part)
+    return Corpus(
+        name,
+        {
+            c: concatenate([t.get(c, gap) for t, gap in zip(respelled, gaps, strict=True)])
+            for c in codes
+        },
+        documents=documents if any(part.documents for part in parts.values()) else None,
+        domains=domains,
+        splits=splits if any(splits) else None,
+        notes=merged((each for part in parts.values() for each in part.notes), spelled),
+    )
+
+
+def concatenate(parts: Sequence[Texts]) -> Texts:
+    offsets = np.cumsum(np.concatenate([[0], *(part.sizes for part in parts)]))
+    return Texts(b"".join(part.data for part in parts), offsets)

@@ -1,4 +1,4 @@
-"""What a language's segments are made of: characters, words and script."""
+"""Count the characters and words of segments, and detect their script."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,8 +32,8 @@ _DETECTABLE = (  # noqa: SIM905
 
 
 @dataclass(frozen=True, eq=False)
-class Sizes:
-    """Per segment. All zero in a gap."""
+class SegmentSizes:
+    """Each array has one item per segment, which is zero for a gap."""
 
     bytes: NDArray[np.int32]
     characters: NDArray[np.int32]
@@ -49,7 +49,7 @@ def is_space(points: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return _IS_SPACE.take(points, mode="clip")
 
 
-def measure(texts: Texts) -> Sizes:
+def measure(texts: Texts) -> SegmentSizes:
     points, bounds = texts.code_points()
     characters = np.diff(bounds)
     solid = ~is_space(points)
@@ -57,7 +57,7 @@ def measure(texts: Texts) -> Sizes:
     ends_word[:-1] &= ~solid[1:]
     last = bounds[1:][characters > 0] - 1
     ends_word[last] = solid[last]
-    return Sizes(
+    return SegmentSizes(
         bytes=texts.sizes.astype(np.int32),
         characters=characters.astype(np.int32),
         non_space=sum_by_segment(solid, characters),
@@ -71,7 +71,7 @@ def unicode_scripts(script: str) -> tuple[str, ...]:
 
 @cache
 def script_of(character: str) -> str | None:
-    """The script of a letter or mark; None for digits, punctuation and rare scripts."""
+    """Return the script of a letter or mark, or None for digits, punctuation and rare scripts."""
     match = _script_matcher().match(character)
     return match.lastgroup if match else None
 
@@ -84,7 +84,7 @@ def _script_matcher() -> Any:
 
 
 def letters_by_script(texts: Texts) -> Counter[str]:
-    """Letters per Unicode script, in segments spread evenly through the text."""
+    """Count the letters of each Unicode script, in a sample of the segments."""
     present = np.flatnonzero(texts.sizes)
     rows = present[:: 1 + len(texts.data) // _SAMPLE_BYTES].tolist()
     sample = code_points(b"".join(map(texts.bytes_at, rows)).decode())
@@ -97,7 +97,7 @@ def letters_by_script(texts: Texts) -> Counter[str]:
 
 
 def main_script(texts: Texts, expected: str | None) -> str:
-    """The script that most letters are in, under the expected name where that covers it."""
+    """Return the script of most letters. Use the expected name (such as Jpan) if it fits."""
     letters = letters_by_script(texts)
     if not letters:
         return expected or "Zyyy"
@@ -112,7 +112,7 @@ def is_detectable(script: str) -> bool:
 
 
 def describe_languages(corpus: Corpus, codes: Sequence[str]) -> list[Language]:
-    """Named among all of the corpus's, so that a name does not depend on which are chosen."""
+    """Names are chosen among all of the corpus's languages, so a selection does not change them."""
     names = languages.names(corpus.texts)
 
     def script(code: str) -> str:

@@ -17,6 +17,17 @@ MAX_SEGMENT_BYTES = 2_000_000
 MAX_SLOTS = 100_000_000  # languages times segments, gaps included
 
 
+class UnequalLengthsError(InputError):
+    """Segments are matched by their order, and two languages have different numbers of them."""
+
+    def __init__(self, difference: str) -> None:
+        super().__init__(
+            f"{difference}. Segments must line up: leave a blank one where a translation is "
+            "missing, and check that nothing was cut short."
+        )
+        self.difference = difference
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Aligned segments by language label. The optional sequences have one item per segment."""
@@ -27,7 +38,7 @@ class Corpus:
     domains: Sequence[str] | None = None
     splits: Sequence[str] | None = None
     credit: str = ""
-    quotable: bool = False  # whether its terms let a report show its sentences
+    quotable: bool = False  # whether its licence lets a report show its sentences
     notes: tuple[str, ...] = ()
     reader: str = ""  # the format that it was read as
 
@@ -49,7 +60,7 @@ class Corpus:
         return languages.find(language, self.texts)
 
     def select(self, codes: Iterable[str]) -> Self:
-        """These languages, with the notes that concern them."""
+        """Keep only these languages, and the notes that concern them."""
         texts = {code: self.texts[code] for code in codes}
         notes = self.notes if len(texts) == len(self.texts) else about(texts, self.notes)
         return replace(self, texts=texts, notes=notes)
@@ -81,13 +92,15 @@ class Corpus:
         return replace(self, texts=texts)
 
     def joined(self) -> Self:
-        """Each language as the one text that Petrov et al. encode.
+        """Join each language into one text, as Petrov et al. do.
 
-        They split each file on line feeds and join with spaces, so every split ends in an
-        empty element.
+        They split each file on line feeds and join with spaces, so every split ends in an empty
+        element.
         """
-        if gapped := [code for code, texts in self.texts.items() if not texts.sizes.all()]:
-            raise InputError(f"Joined counting needs a corpus without gaps; {gapped[0]} has some.")
+        if incomplete := [code for code, texts in self.texts.items() if not texts.sizes.all()]:
+            raise InputError(
+                f"Joined counting needs a corpus without gaps; {incomplete[0]} has some."
+            )
 
         def join(texts: Texts) -> Texts:
             labelled = zip(self.splits or [""] * len(self), texts, strict=True)
@@ -99,14 +112,14 @@ class Corpus:
 
 
 def digest_of(digests: Mapping[str, str]) -> str:
-    """From each language's, so the same in any layout, order or spelling of labels."""
+    """Combine the languages' digests. The order and spelling of the labels do not matter."""
     keys = languages.distinct_keys(digests)
     lines = sorted(f"{keys[code]} {digest}" for code, digest in digests.items())
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
 def checked_texts(segments: Iterable[str | None], origin: object) -> Texts:
-    """A user's segments, with the blank and the missing ones as gaps."""
+    """Validate a user's segments. Blank and missing ones become gaps."""
 
     def checked() -> Iterator[str]:
         for number, segment in enumerate(segments, 1):
@@ -133,7 +146,7 @@ def require_short(texts: Texts, origin: object) -> Texts:
 
 
 def wanted_splits(wanted: Sequence[str], present: Sequence[str]) -> list[str]:
-    """In the corpus's own order and spelling; all of them if none is named."""
+    """Return the wanted splits as the corpus orders and spells them, or all if none is named."""
     for split in wanted:
         if split.casefold() not in map(str.casefold, present):
             hint = f"The corpus has: {', '.join(present) or 'no splits'}."
@@ -149,11 +162,7 @@ def require_equal_lengths(lengths: Mapping[str, int]) -> None:
     usual = max(counts, key=counts.count)
     normal = next(name for name, count in lengths.items() if count == usual)
     odd = next(name for name, count in lengths.items() if count != usual)
-    raise InputError(
-        f"{normal} has {usual} segments but {odd} has {lengths[odd]}. "
-        "Segments must line up: leave a blank one where a translation is missing, and check "
-        "that nothing was cut short."
-    )
+    raise UnequalLengthsError(f"{normal} has {usual} segments but {odd} has {lengths[odd]}")
 
 
 def require_within_limit(language_count: int, segment_count: int) -> None:

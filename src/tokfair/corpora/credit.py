@@ -1,4 +1,4 @@
-"""A corpus of the catalogue is known by its text, not by where it was found."""
+"""Give a corpus its name and credit from the catalogue, if its text is the published one."""
 
 import hashlib
 from dataclasses import replace
@@ -16,7 +16,10 @@ def credited(corpus: Corpus, entry: catalog.CorpusEntry) -> Corpus:
 
 
 def credited_if_genuine(corpus: Corpus, name: str) -> Corpus:
-    """For a corpus in this entry's layout: FLORES+ shares FLORES-200's English, not its terms."""
+    """Credit a corpus that has this entry's layout, if its English text has the pinned digest.
+
+    The layout matters too: FLORES+ has the same English as FLORES-200, but other terms.
+    """
     entry = catalog.corpora()[name]
     if not (english := corpus.texts.get(entry.english or "")):
         return corpus
@@ -26,6 +29,6 @@ def credited_if_genuine(corpus: Corpus, name: str) -> Corpus:
 
 
 def text_digest(corpus: Corpus) -> str:
-    """Of every label, segment and document."""
+    """Hash every label, segment and document."""
     lines = [f"{code} {texts.digest}" for code, texts in sorted(corpus.texts.items())]
     return hashlib.sha256("\n".join([*lines, *(corpus.documents or ())]).encode()).hexdigest()

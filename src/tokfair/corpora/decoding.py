@@ -1,4 +1,4 @@
-"""What several formats share on the way from bytes to text."""
+"""JSON and XML parsing that several readers share."""
 
 import json
 import re
@@ -10,21 +10,26 @@ from tokfair.core.errors import InputError
 from tokfair.core.files import read_text, refuse_lfs_pointer
 from tokfair.sources import archive
 
-_MOST_AMPLIFICATION = 5  # libxml2 stops entities that add more than this multiple of the file
+_MAX_AMPLIFICATION = 5  # libxml2 stops entities that add more than this multiple of the file
 
 
 def read_with_line_feeds(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", read_text(path))
 
 
-def parse_json(text: str, path: Path, twice: list[str], line: int | None = None) -> Any:
-    """A key given twice takes its last value and joins `twice`. `line`: for a line of a file."""
+def parse_json(text: str, path: Path, duplicates: list[str], line: int | None = None) -> Any:
+    """Parse a JSON file, or the line of it whose number is `line`.
+
+    A key that is given twice takes its last value, and is appended to `duplicates`.
+    """
 
     def last_wins(pairs: list[tuple[str, object]]) -> dict[str, object]:
         members = dict(pairs)
         if len(members) < len(pairs):
             where = f"{path.name}, line {line}" if line else "/".join(path.parts[-2:])
-            twice.extend(f"{key!r} in {where}" for key, value in pairs if value != members[key])
+            duplicates.extend(
+                f"{key!r} in {where}" for key, value in pairs if value != members[key]
+            )
         return members
 
     try:
@@ -35,17 +40,17 @@ def parse_json(text: str, path: Path, twice: list[str], line: int | None = None)
             "Correct it, or get the whole file if it is cut short."
         ) from None
     except (RecursionError, ValueError):
-        raise InputError(f"{path} has nesting or a number too long for a corpus.") from None
+        raise InputError(f"{path} is nested too deeply, or holds too long a number.") from None
 
 
 def parse_xml(path: Path) -> Any:
-    """The root, with no namespaces in tags. Only entities that the file spells out are known."""
+    """Return the root, with namespaces removed from tags. External entities are not loaded."""
     from lxml import etree
 
     refuse_lfs_pointer(path)
     content = path.read_bytes()
     has_entities = b"<!ENTITY" in content or b"\0" in content[:4]  # UTF-16 would hide the word
-    archive.require_small(path, [len(content) * (1 + _MOST_AMPLIFICATION * has_entities)])
+    archive.require_small(path, [len(content) * (1 + _MAX_AMPLIFICATION * has_entities)])
     options: Any = {"resolve_entities": "internal", "remove_comments": True, "remove_pis": True}
     try:
         root = etree.fromstring(content.lstrip(b" \t\r\n"), etree.XMLParser(**options))
@@ -60,7 +65,7 @@ def parse_xml(path: Path) -> Any:
 
 
 def inline_text(element: Any) -> Iterator[str]:
-    """Of XLIFF's or TMX's mixed content, without the codes that stand for the original's markup."""
+    """Yield the text of an XLIFF or TMX element, without the inline codes that stand for markup."""
     yield from _flow(element)
     for aside in element.iter("sub"):  # text inside a code, such as a footnote or a link's title
         yield " "
@@ -78,6 +83,6 @@ def _flow(element: Any) -> Iterator[str]:
         yield child.tail or ""
 
 
-def paired(text: str) -> str:
-    """With the halves of each escaped UTF-16 pair made one character."""
+def join_surrogates(text: str) -> str:
+    """Turn each pair of UTF-16 surrogates, as escapes leave them, into one character."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")

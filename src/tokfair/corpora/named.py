@@ -5,10 +5,10 @@ from dataclasses import replace
 from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import bundled
-from tokfair.corpora import folders
+from tokfair.corpora import discovery
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.credit import credited, text_digest
-from tokfair.corpora.reader import Request
+from tokfair.corpora.reader import ReadRequest
 from tokfair.corpora.readers import dataset
 from tokfair.sources import archive, catalog, downloads
 
@@ -19,15 +19,15 @@ def read(entry: catalog.CorpusEntry, spec: CorpusSpec, *, offline: bool) -> Corp
     elif entry.url:
         corpus = _downloaded(entry, entry.url, spec, offline=offline)
     else:
-        corpus = replace(folders.read(bundled("data") / "sample", spec, entry.title), notes=())
+        corpus = replace(discovery.read(bundled("data") / "sample", spec, entry.title), notes=())
     return credited(corpus.only_splits(spec.splits), entry)
 
 
 def is_ready(name: str) -> bool:
-    """Whether it can be read with no network."""
+    """Whether the corpus can be read without a network."""
     entry = catalog.corpora()[name]
     if entry.hub:
-        return dataset.is_kept(_on_the_hub(entry, CorpusSpec(source=name)))
+        return dataset.is_cached(_on_the_hub(entry, CorpusSpec(source=name)))
     try:
         return not entry.url or downloads.download(entry.url, entry.sha256, offline=True).is_file()
     except UnavailableError:
@@ -42,12 +42,12 @@ def _on_the_hub(entry: catalog.CorpusEntry, spec: CorpusSpec) -> CorpusSpec:
 def _downloaded(entry: catalog.CorpusEntry, url: str, spec: CorpusSpec, *, offline: bool) -> Corpus:
     if entry.sha256:
         file = downloads.download(url, entry.sha256, offline=offline)
-        return folders.read(archive.unpack(file), spec, entry.title)
-    # GitHub may compress one commit differently from day to day, so the text is what is pinned.
-    Request(entry.title, (), spec).refuse_table_keys()
+        return discovery.read(archive.unpack(file), spec, entry.title)
+    # GitHub may compress a commit differently over time, so we pin the text, not the archive.
+    ReadRequest(entry.title, (), spec).refuse_table_keys()
     file = downloads.download(url, None, offline=offline)
     try:
-        corpus = folders.read(archive.unpack(file), spec, entry.title)
+        corpus = discovery.read(archive.unpack(file), spec, entry.title)
     except InputError:
         corpus = None
     if corpus is None or text_digest(corpus) != entry.text_digest:

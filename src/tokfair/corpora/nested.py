@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from tokfair.core import languages
 from tokfair.core.errors import InputError
-from tokfair.corpora import labels, locales, originals, suffixes, trees
-from tokfair.corpora.cells import is_identifier, sample, share
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus, require_equal_lengths
-from tokfair.corpora.labels import Place, is_sure
-from tokfair.corpora.messages import Messages
+from tokfair.corpora.messages import catalogue, trees
+from tokfair.corpora.messages.catalogue import Messages
+from tokfair.corpora.messages.plurals import Text
 from tokfair.corpora.notes import note
-from tokfair.corpora.plurals import Text
-from tokfair.corpora.reader import File, NoTranslationsError, Request, tracked
+from tokfair.corpora.paths import Place, is_language
+from tokfair.corpora.reader import File, NoTranslationsError, ReadRequest, tracked
 from tokfair.corpora.tabular.build import build
 from tokfair.corpora.tabular.table import from_records
+from tokfair.corpora.values import is_identifier, sample, share
 
 _ALL_IN_ONE = re.compile(r"(?i)translations?\b|i18n|l10n|locales?/|messages\.|strings\.")
 
@@ -27,16 +28,16 @@ class Locale(NamedTuple):
     tree: Any
 
 
-def read(request: Request, parse: Callable[[File], Any]) -> Corpus:
+def read(request: ReadRequest, parse: Callable[[File], Any]) -> Corpus:
     try:
         return _read(request, parse)
     except RecursionError:
         raise InputError(f"{request.name} has objects nested too deeply for a corpus.") from None
 
 
-def _read(request: Request, parse: Callable[[File], Any]) -> Corpus:
+def _read(request: ReadRequest, parse: Callable[[File], Any]) -> Corpus:
     files = request.files
-    places = locales.locate({file: re.sub(r"\.yaml$", ".yml", file.name) for file in files})
+    places = paths.locate_locales({file: re.sub(r"\.yaml$", ".yml", file.name) for file in files})
     english = {place.group for place in places.values() if languages.is_english(place.label)}
     places = {f: p for f, p in places.items() if p.label or p.group not in english}
     # Unless it has a locale's name, a project's JSON and YAML is mostly about other things.
@@ -53,11 +54,11 @@ def _read(request: Request, parse: Callable[[File], Any]) -> Corpus:
             if has_siblings or file.is_alone or file.suffix == ".arb":
                 raise
             places.pop(file, None)
-    said = {f: t.get("@@locale") for f, t in parsed.items() if isinstance(t, dict)}
-    places = locales.declared(
-        places, {f: code for f, code in said.items() if isinstance(code, str)}
+    stated = {f: t.get("@@locale") for f, t in parsed.items() if isinstance(t, dict)}
+    places = paths.declared(
+        places, {f: code for f, code in stated.items() if isinstance(code, str)}
     )
-    found = [Locale(f, p, parsed[f]) for f, p in labels.as_one_group(places).items()]
+    found = [Locale(f, p, parsed[f]) for f, p in paths.as_one_group(places).items()]
     whole = [each for file, tree in parsed.items() for each in _locales_in(file, tree)]
     if whole and len(places) < 2 and not request.spec.columns:
         return _aligned(request, whole)
@@ -66,13 +67,13 @@ def _read(request: Request, parse: Callable[[File], Any]) -> Corpus:
     return _aligned(request, found)
 
 
-def _aligned(request: Request, found: Sequence[Locale]) -> Corpus:
-    original = originals.language(request)
+def _aligned(request: ReadRequest, found: Sequence[Locale]) -> Corpus:
+    original = catalogue.source_language(request)
     groups: dict[str, list[tuple[Locale, dict[str, Text]]]] = defaultdict(list)
     fields: set[str] = set()
     for each in found:
         is_extension = each.file.name.endswith("messages.json")
-        leaves = trees.messages(each.tree, each.place.label or original, is_extension=is_extension)
+        leaves = trees.leaves_of(each.tree, each.place.label or original, is_extension=is_extension)
         groups[each.place.group].append((each, {leaf.key: leaf.text for leaf in leaves}))
         fields.update(*(leaf.beside or () for leaf in leaves))
     prose = {group: members for group, members in groups.items() if not _are_settings(members)}
@@ -82,14 +83,14 @@ def _aligned(request: Request, found: Sequence[Locale]) -> Corpus:
     for members in groups.values():
         lists = [each for each, _ in members if _is_list_of_texts(each.tree)]
         require_equal_lengths({f"{e.file.name}, {e.place.label}": len(e.tree) for e in lists})
-        stems = set().union(*(suffixes.plural_stems(texts) for _, texts in members))
+        stems = set().union(*(trees.plural_stems(texts) for _, texts in members))
         for (file, place, _), texts in members:
-            flat[file, place] = suffixes.with_plurals(texts, stems, place.label or original)
+            flat[file, place] = trees.with_plurals(texts, stems, place.label or original)
     messages = Messages(request, (file for file, _ in flat))
     for file, place, _ in found:
         if (file, place) in flat:
             messages.add(place, flat[file, place].items())
-    messages.notes += note("Fields left out, being notes beside a message", sorted(fields))
+    messages.notes += note("Fields left out as notes beside a message", sorted(fields))
     messages.take_keys_as_source()
     return messages.corpus()
 
@@ -109,7 +110,7 @@ def _locales_in(file: File, tree: Any) -> Iterator[Locale]:
     items = tree.items() if isinstance(tree, dict) else ()
     nested = {str(key): value for key, value in items if isinstance(value, dict | list)}
     inner = {str(key) for value in nested.values() if isinstance(value, dict) for key in value}
-    if sum(map(is_sure, nested)) > max(1, sum(map(is_sure, inner))):
+    if sum(map(is_language, nested)) > max(1, sum(map(is_language, inner))):
         for label, value in nested.items():
             yield Locale(file, Place(label, file.name), value)
 
@@ -130,7 +131,7 @@ def _as_table(file: File, tree: Any, mapping: Mapping[str, str]) -> Corpus:
 def _translated_objects(tree: dict[Any, Any], mapping: Mapping[str, str]) -> Iterator[object]:
     texts = [str(key) for key, value in tree.items() if isinstance(value, str)]
     inner = [value for value in tree.values() if isinstance(value, dict)]
-    if not inner and any(is_sure(key) or key in mapping.values() for key in texts):
+    if not inner and any(is_language(key) or key in mapping.values() for key in texts):
         yield tree
     for branch in inner:
         yield from _translated_objects(branch, mapping)

@@ -1,4 +1,4 @@
-"""What a reader says it skipped or assumed."""
+"""Notes on what a reader skipped or assumed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,14 +7,14 @@ from tokfair.core import languages
 from tokfair.core.errors import listed
 from tokfair.core.notes import Note
 
-LEFT_OUT = "Files left out, as no translations could be read from them"
-TWICE = "Keys given twice, of which the last text counts"
+LEFT_OUT = "Files left out because no translations could be read from them"
+DUPLICATE_KEYS = "Keys given duplicates, of which the last text counts"
 
-_MOST_LISTED = 8
+_MAX_LISTED = 8
 
 
 class ListNote(Note):
-    """A sentence that lists a few of its items, and remembers them all."""
+    """A note that shows the first few items of a list, and keeps all of them for `inspect`."""
 
     opening: str
     items: Sequence[str]
@@ -22,16 +22,16 @@ class ListNote(Note):
 
 
 def note(opening: str, items: Iterable[object]) -> tuple[ListNote, ...]:
-    """One sentence, or none if there are no items."""
+    """Return a note that lists the items, or no note if there are none."""
     names = list(dict.fromkeys(map(str, items)))
-    rest = " (`tokfair inspect` lists all)" if len(names) > _MOST_LISTED else ""
-    sentence = ListNote(f"{opening}: {listed(names, _MOST_LISTED)}{rest}.", "reading")
+    rest = " (`tokfair inspect` lists all)" if len(names) > _MAX_LISTED else ""
+    sentence = ListNote(f"{opening}: {listed(names, _MAX_LISTED)}{rest}.", "reading")
     sentence.opening, sentence.items, sentence.by_language = opening, names, {}
     return (sentence,) if names else ()
 
 
-def note_on(opening: str, details: Mapping[str, object]) -> tuple[ListNote, ...]:
-    """A note with a detail, which may be empty, for each language that it concerns."""
+def language_note(opening: str, details: Mapping[str, object]) -> tuple[ListNote, ...]:
+    """Return a note that lists languages, each with a detail that may be empty."""
     by_language = {code: str(detail) for code, detail in details.items()}
     sentences = note(opening, (languages.named(*item) for item in by_language.items()))
     for sentence in sentences:
@@ -40,18 +40,20 @@ def note_on(opening: str, details: Mapping[str, object]) -> tuple[ListNote, ...]
 
 
 def about(codes: Collection[str], notes: Iterable[str]) -> tuple[str, ...]:
-    """The notes, with nothing on any other language."""
+    """Remove every mention of other languages from the notes."""
     kept: list[str] = []
     for each in notes:
         if isinstance(each, ListNote) and each.by_language:
-            kept += note_on(each.opening, {c: d for c, d in each.by_language.items() if c in codes})
+            kept += language_note(
+                each.opening, {c: d for c, d in each.by_language.items() if c in codes}
+            )
         else:
             kept.append(each)
     return tuple(kept)
 
 
 def merged(notes: Iterable[str], spelled: Mapping[str, str]) -> tuple[str, ...]:
-    """The notes of several corpora, with one for each opening. `spelled` renames languages."""
+    """Merge the notes that have the same opening. `spelled` renames languages."""
     by_opening: dict[str, list[ListNote]] = {}
     for each in notes:
         if isinstance(each, ListNote):
@@ -65,7 +67,7 @@ def merged(notes: Iterable[str], spelled: Mapping[str, str]) -> tuple[str, ...]:
             details[spelled.get(code, code)] += [detail] if detail else []
         items = [item for each in lists if not each.by_language for item in each.items]
         by_language = {code: ", ".join(found) for code, found in details.items()}
-        result += (*note_on(opening, by_language), *note(opening, items)) or [opening]
+        result += (*language_note(opening, by_language), *note(opening, items)) or [opening]
     return tuple(result)
 
 

@@ -1,4 +1,4 @@
-"""Plain text per language, of any lengths, read as a stream: text to learn from, not to measure."""
+"""Stream plain text in each language, for training. It does not have to be parallel."""
 
 import bz2
 import gzip
@@ -13,20 +13,20 @@ from tokfair.core import languages
 from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError
 from tokfair.core.files import refuse_lfs_pointer, user_path
-from tokfair.corpora import labels, load_corpus
-from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, Corpus
+from tokfair.corpora import load_corpus, paths
+from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, Corpus, UnequalLengthsError
 from tokfair.corpora.notes import note
 from tokfair.corpora.readers.lines import SUFFIXES
 
-MAX_PARALLEL_BYTES = 200_000_000  # more is streamed, even if its lines are aligned
+MAX_PARALLEL_BYTES = 200_000_000  # larger text is streamed, even if its lines are aligned
 
-_PACKING = 4  # about how many times smaller a packed text is
-_PACKED: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_COMPRESSION_RATIO = 4  # assumed, to estimate the size of a compressed text
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The lines of some files, without their ends. Each pass reads the files again."""
+    """The lines of some files, without line ends. Each iteration reads the files again."""
 
     files: Sequence[Path]
 
@@ -37,7 +37,7 @@ class Lines:
 
 @dataclass(frozen=True)
 class PlainText:
-    """Like a Corpus, but its languages' lines are no translations of each other."""
+    """Like a Corpus, but the lines of its languages are not translations of each other."""
 
     name: str
     texts: Mapping[str, Iterable[str]]
@@ -60,14 +60,16 @@ def load_text(
     except InputError as error:
         if text is None:
             raise
-        cause = str(error).partition(". ")[0].removesuffix(".")
-        return replace(text, notes=(*text.notes, f"Read as plain text, not as parallel: {cause}."))
+        reason = "its files are not parallel text"
+        if isinstance(error, UnequalLengthsError):
+            reason = error.difference
+        return replace(text, notes=(*text.notes, f"Read as plain text, because {reason}."))
 
 
 def read_lines(path: Path, newline: str | None = None) -> Iterator[str]:
-    """A UTF-8 file's lines, with their ends. One longer than a segment may be comes in parts."""
+    """Yield a UTF-8 file's lines, with their ends. A very long line is yielded in parts."""
     refuse_lfs_pointer(path)
-    opener = _PACKED.get(path.suffix.lower(), open)
+    opener = _OPENERS.get(path.suffix.lower(), open)
     try:
         with opener(path, "rt", encoding="utf-8-sig", newline=newline) as file:
             yield from iter(lambda: file.readline(MAX_SEGMENT_BYTES // 4), "")
@@ -78,7 +80,7 @@ def read_lines(path: Path, newline: str | None = None) -> Iterator[str]:
 
 
 def files_under(path: Path) -> list[Path]:
-    """The file itself, or those in the folder that are not hidden."""
+    """Return the file itself, or the files in the folder that are not hidden."""
     if not path.is_dir():
         return [path]
     found = (file for file in path.rglob("*") if file.is_file())
@@ -87,9 +89,9 @@ def files_under(path: Path) -> list[Path]:
 
 def _plain_text(path: Path) -> PlainText | None:
     root = path if path.is_dir() else path.parent
-    files = {file: _unpacked(file) for file in files_under(path)}
+    files = {file: _uncompressed_name(file) for file in files_under(path)}
     named = filter(_is_text, files.values())
-    places = labels.locate({name: name.relative_to(root).as_posix() for name in named})
+    places = paths.locate({name: name.relative_to(root).as_posix() for name in named})
     by_language = defaultdict(list)
     for file, name in files.items():
         if name in places:
@@ -100,14 +102,16 @@ def _plain_text(path: Path) -> PlainText | None:
 
 
 def _is_large(path: Path) -> bool:
-    files = (file for file in files_under(path) if _is_text(_unpacked(file)))
-    sizes = (f.stat().st_size * (1 if f == _unpacked(f) else _PACKING) for f in files)
+    files = (file for file in files_under(path) if _is_text(_uncompressed_name(file)))
+    sizes = (
+        f.stat().st_size * (1 if f == _uncompressed_name(f) else _COMPRESSION_RATIO) for f in files
+    )
     return sum(sizes) > MAX_PARALLEL_BYTES
 
 
-def _unpacked(file: Path) -> Path:
-    return file.with_suffix("") if file.suffix.lower() in _PACKED else file
+def _uncompressed_name(file: Path) -> Path:
+    return file.with_suffix("") if file.suffix.lower() in _OPENERS else file
 
 
 def _is_text(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES or labels.is_sure(file.suffix[1:])
+    return file.suffix.lower() in SUFFIXES or paths.is_language(file.suffix[1:])

@@ -6,25 +6,32 @@ from operator import eq
 from unicodedata import is_normalized
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokfair.core import languages
 from tokfair.core.errors import listed
 from tokfair.core.notes import Note
 from tokfair.core.texts import Texts
-from tokfair.corpora import characters, drift
+from tokfair.corpora import characters
 from tokfair.corpora.corpus import Corpus
 
 _PLAIN_WORD = re.compile(rb" [a-z\x80-\xff]{2,}(?![^ .,!?])|[\x80-\xff]{20}")
-# Low, because an application's Chinese can have more Latin letters in its placeholders.
+# This is low because an app's Chinese can have more Latin letters in its placeholders.
 _OWN_SCRIPT_SHARE = 0.25
 _NOT_NFC = "Text that is not NFC and may cost more tokens (try --normalize NFC)"
-_NOTABLE_SHARE = 0.005  # fewer copies are quotations and titles
-
-Finding = tuple[float, str]  # how bad it is, and what to say of it
+_NOTABLE_SHARE = 0.005  # a smaller share of copies is usually quotations and titles
+Finding = tuple[float, str]  # its severity, and the detail to show
+_SHIFTS = (-3, -2, -1, 1, 2, 3)
+_BLOCK = 100
+_MIN_SEGMENTS = 20
+_CORRELATION = 0.3
+_SPREAD = 0.2  # if log lengths vary less than this, they say nothing about alignment
+Lengths = NDArray[np.int64]
+Logs = NDArray[np.float64]
 
 
 def warnings(corpus: Corpus, reference: str) -> list[Note]:
-    """A line for each kind of flaw found, worst languages first."""
+    """Return a warning for each kind of problem found, with the worst languages first."""
     source = corpus.texts[reference]
     sources = _segments(source)
     first_with = {texts.data: code for code, texts in reversed(list(corpus.texts.items()))}
@@ -38,21 +45,21 @@ def warnings(corpus: Corpus, reference: str) -> list[Note]:
             else _untranslated(segments, sources),
             "One translation repeated for different sources": _repeated(segments, sources),
             "The same text throughout in two languages": (0, f"as {twin}") if is_twin else None,
-            "Lengths stop tracking the reference's, as after a shifted line": _adrift(
+            "Lengths stop tracking the reference's, so lines may be shifted": _misaligned(
                 texts, source
             ),
             "Text not in the script that its label implies": _wrong_script(code, texts),
             _NOT_NFC: _unnormalized(texts),
         }
-        for flaw, finding in findings.items():
-            found.setdefault(flaw, [])
-            found[flaw] += [(-finding[0], languages.named(code, finding[1]))] if finding else []
+        for problem, finding in findings.items():
+            found.setdefault(problem, [])
+            found[problem] += [(-finding[0], languages.named(code, finding[1]))] if finding else []
     return [
         Note(
-            f"{flaw}: {listed((said for _, said in sorted(cases)), 4)}.",
-            "not_nfc" if flaw == _NOT_NFC else "text_quality",
+            f"{problem}: {listed((text for _, text in sorted(cases)), 4)}.",
+            "not_nfc" if problem == _NOT_NFC else "text_quality",
         )
-        for flaw, cases in found.items()
+        for problem, cases in found.items()
         if cases
     ]
 
@@ -77,7 +84,7 @@ def _repeated(texts: list[bytes], sources: list[bytes]) -> Finding | None:
 
 
 def _differ(first: bytes, second: bytes) -> bool:
-    """Whether two sources are too unlike to share a translation, as a singular and plural may."""
+    """Whether two sources are too different to share a translation, as singular and plural can."""
     if not (_is_phrase(first) and _is_phrase(second)):
         return False
     words, others = set(first.lower().split()), set(second.lower().split())
@@ -85,7 +92,7 @@ def _differ(first: bytes, second: bytes) -> bool:
 
 
 def _is_phrase(text: bytes) -> bool:
-    """Not "OK", a name or a format string, which may rightly stay as they are."""
+    """Whether the text needs translating, unlike "OK", a name or a format string."""
     return bool(_PLAIN_WORD.search(text))
 
 
@@ -97,13 +104,13 @@ def _segments(texts: Texts) -> list[bytes]:
     return [texts.data[start:stop] for start, stop in pairwise(texts.offsets.tolist())]
 
 
-def _adrift(texts: Texts, source: Texts) -> Finding | None:
-    span = drift.find(texts.sizes, source.sizes)
+def _misaligned(texts: Texts, source: Texts) -> Finding | None:
+    span = misaligned_range(texts.sizes, source.sizes)
     return (len(span), f"about segments {span.start + 1:,} to {span.stop:,}") if span else None
 
 
 def _wrong_script(code: str, texts: Texts) -> Finding | None:
-    """A label without a script implies one only for a major language; CLDR guesses the others'."""
+    """Check the script that the label states, or the usual one if it is a major language."""
     tag = languages.parse(code)
     if not tag or not (tag.script or len(languages.spoken_code(tag.language)) == 2):
         return None
@@ -121,3 +128,53 @@ def _wrong_script(code: str, texts: Texts) -> Finding | None:
 def _unnormalized(texts: Texts) -> Finding | None:
     count = sum(not is_normalized("NFC", segment) for segment in texts)
     return _counted(count, int(np.count_nonzero(texts.sizes)))
+
+
+def misaligned_range(lengths: Lengths, source_lengths: Lengths) -> range | None:
+    """Return the segments whose lengths do not follow the source's, if there are any."""
+    shared, target, source = _logarithms(lengths, source_lengths)
+    if len(shared) < 8:
+        return None
+    span = _shifted(target, source) or _unrelated(target, source)
+    return range(shared[span.start], shared[span.stop - 1] + 1) if span else None
+
+
+def is_unrelated(lengths: Lengths, source_lengths: Lengths) -> bool:
+    """Whether the lengths are uncorrelated. False if there are too few segments to tell."""
+    return _is_unrelated(*_logarithms(lengths, source_lengths)[1:])
+
+
+def _logarithms(lengths: Lengths, source_lengths: Lengths) -> tuple[NDArray[np.intp], Logs, Logs]:
+    """Return the indices of the shared segments, and both sides' log lengths on one scale."""
+    shared = np.flatnonzero((lengths > 0) & (source_lengths > 0))
+    scale = source_lengths[shared].sum() / max(lengths[shared].sum(), 1)
+    # The constant keeps one-word texts, whose lengths say little, from swinging the logarithm.
+    return shared, np.log(lengths[shared] * scale + 10), np.log(source_lengths[shared] + 10.0)
+
+
+def _shifted(target: Logs, source: Logs) -> range | None:
+    """Find a run of segments that fits the neighbouring sources much better than its own."""
+    misfit = np.abs(target - source).clip(max=0.7)
+    # Chance runs grow with the log of the size. None in FLORES or NTREX reaches this threshold.
+    best, span = max(1.2, 0.3 * np.log(len(source))), None
+    for shift in _SHIFTS:
+        gain = misfit - np.abs(target - np.roll(source, shift)).clip(max=0.7) - 0.03
+        total = np.append(0, gain.cumsum())
+        rise = total - np.minimum.accumulate(total)
+        if rise[stop := int(rise.argmax())] > best:
+            best, span = rise[stop], range(int(total[:stop].argmin()), stop)
+    return span
+
+
+def _unrelated(target: Logs, source: Logs) -> range | None:
+    """Find blocks with no relation to their source, as after a long shift or a reordering."""
+    blocks = np.array_split(np.arange(len(source)), max(len(source) // _BLOCK, 1))
+    lost = [block for block in blocks if _is_unrelated(target[block], source[block])]
+    return range(lost[0][0], lost[-1][-1] + 1) if lost else None
+
+
+def _is_unrelated(target: Logs, source: Logs) -> bool:
+    if len(source) < _MIN_SEGMENTS or source.std() < _SPREAD:
+        return False
+    target, source = target - target.mean(), source - source.mean()
+    return bool(target @ source <= _CORRELATION * np.sqrt((target @ target) * (source @ source)))

@@ -1,4 +1,4 @@
-"""What a reader is, and what it is given."""
+"""The interface of a reader. Each module in `readers` defines one `Reader`."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from tokfair.sources import archive
 
 
 class NoTranslationsError(InputError):
-    """The files are sound, but hold something else. Another reader may find the corpus."""
+    """The files are valid but hold something else. Another reader may still find the corpus."""
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,20 @@ class File:
 
     @cached_property
     def path(self) -> Path:
-        """Of its content, which is unpacked if need be."""
+        """The path of the file's content. A .gz file is unpacked first."""
         if self.stored.suffix.lower() != ".gz" or self.suffix == ".gz":
             return self.stored
         return archive.unpack(self.stored) / self.stored.stem
 
 
 @dataclass(frozen=True)
-class Request:
-    name: str  # the corpus's
-    files: Sequence[File]  # those that the reader claimed, sorted
+class ReadRequest:
+    name: str  # the name of the corpus
+    files: Sequence[File]  # the files that the reader claimed, sorted
     spec: CorpusSpec
 
     def using(self, files: Iterable[File]) -> tuple[str, ...]:
-        """Check that these are within the limits, and give the note on the others."""
+        """Check that these files are within the limits, and return a note on the unused ones."""
         used = set(files)
         archive.require_small(self.name, (file.path.stat().st_size for file in used))
         others = (file.name for file in self.files if file not in used)
@@ -63,12 +63,12 @@ def tracked(files: Collection[File]) -> Iterator[File]:
             advance(1)
 
 
-class Turn(IntEnum):
-    """A turn's readers are asked only if the earlier turns found no translations."""
+class Priority(IntEnum):
+    """Readers of one priority are tried only if the earlier ones found no translations."""
 
     LAYOUT = 0  # a published layout, which decides what belongs to it
     TRANSLATIONS = 1
-    PAGES = 2  # many a project translates its README too
+    PAGES = 2  # later, because many apps translate their README too
     GUESS = 3
     LAST = 4
 
@@ -76,9 +76,9 @@ class Turn(IntEnum):
 @dataclass(frozen=True)
 class Reader:
     title: str
-    claims: Callable[[File], bool]  # asked of every file, so by its name where that will do
-    read: Callable[[Request], Corpus]
-    turn: Turn = Turn.TRANSLATIONS
-    # Whether it claims files that are seldom translations, so that a fault in one
-    # should not stop a project's messages from being read.
-    is_general: bool = False
+    claims: Callable[[File], bool]  # called for every file, so it should be quick
+    read: Callable[[ReadRequest], Corpus]
+    priority: Priority = Priority.TRANSLATIONS
+    # True if most files of this type are not translations. An error in one of them is then only a
+    # note, provided that another reader finds a corpus.
+    is_optional: bool = False

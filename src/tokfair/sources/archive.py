@@ -1,4 +1,4 @@
-"""Unpack an archive, once, into the cache: plain files only, inside their folder, within limits."""
+"""Unpack an archive into the cache, with limits on its size and on what it may contain."""
 
 import gzip
 import hashlib
@@ -23,7 +23,7 @@ DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFE
 
 
 def unpack(archive: Path) -> Path:
-    """The folder that holds the archive's content. A download has no suffix, and is a tar file."""
+    """Return the folder with the archive's content. A file without a suffix is read as tar."""
     refuse_lfs_pointer(archive)
     place = _place(archive)
 
@@ -38,7 +38,7 @@ def unpack(archive: Path) -> Path:
 
 
 def as_packed(message: str) -> str:
-    """With each unpacked file named as in its archive, not by its place in the cache."""
+    """Rewrite paths in a message, so that unpacked files are named as in their archive."""
     return re.sub(rf"{re.escape(str(cache_root() / 'unpacked'))}.\w{{64}}.content.", "", message)
 
 
@@ -49,7 +49,7 @@ def forget(archive: Path) -> None:
 
 
 def require_small(origin: object, sizes: Iterable[int]) -> None:
-    """Stops at the first member past a limit, so that a bomb is refused before it is read."""
+    """Refuse at the first size that passes a limit, before the content is read."""
     total = 0
     for count, size in enumerate(sizes, 1):
         total += size
@@ -71,7 +71,7 @@ def _inventory(place: Path) -> str:
 
 
 def _is_whole(place: Path) -> bool:
-    """Cache cleaners delete single files, which would silently take languages away."""
+    """Whether no file is missing. A cache cleaner could otherwise remove languages unnoticed."""
     record = place / "inventory"
     return record.is_file() and record.read_text() == _inventory(place)
 

@@ -9,6 +9,6 @@ from tokfair.corpora.reader import Reader
 
 @cache
 def registry() -> dict[str, Reader]:
-    """By module name, which is also how `subsets` chooses one."""
+    """Return the readers by module name, which is the name that `subsets` uses."""
     names = (module.name for module in iter_modules(__path__))
     return {name: import_module(f"{__name__}.{name}").READER for name in names}

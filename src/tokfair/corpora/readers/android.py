@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokfair.core import languages
-from tokfair.corpora import locales, plurals
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.decoding import paired, parse_xml
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Entries, Messages, Skipped
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.decoding import join_surrogates, parse_xml
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Entries, Messages, Skipped
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import File, Reader, ReadRequest
 
 _FOLDER = re.compile(r"values(?:-(?!car$|hdr$)([a-z]{2,3}(?:-r[A-Z]{2})?)|-b\+([\w+]+))?")
 # ASCII spaces only: the guide says that all of Unicode's collapse, but aapt2 keeps them.
@@ -24,8 +25,8 @@ def claims(file: File) -> bool:
     return file.suffix == ".xml" and file.stored.parent.name.partition("-")[0] == "values"
 
 
-def read(request: Request) -> Corpus:
-    """The files of one folder share their names, so a group is a module's whole `res`."""
+def read(request: ReadRequest) -> Corpus:
+    """All files in a `values` folder share one namespace, so a group is a module's whole `res`."""
     folders = {
         f: found for f in request.files if (found := _FOLDER.fullmatch(f.stored.parent.name))
     }
@@ -39,7 +40,7 @@ def read(request: Request) -> Corpus:
         label = folders[file][1] or (folders[file][2] or "").replace("+", "-")
         original = stated.get(groups[file], "")
         place = Place(
-            label or (original if languages.parse(original) else locales.ORIGINAL), groups[file]
+            label or (original if languages.parse(original) else paths.ORIGINAL), groups[file]
         )
         is_translatable = not file.stored.name.startswith("donottranslate")
         entries = _entries(root, place.label or messages.original, is_translatable=is_translatable)
@@ -82,7 +83,7 @@ def _entries(root: Any, language: str, *, is_translatable: bool) -> Entries:
 
 
 def _text(element: Any) -> str | Skipped:
-    """As the resource compiler leaves it: no tags, and spaces collapsed except inside quotes."""
+    """Return the text as compiled: without tags, and with spaces collapsed outside quotes."""
     written = "".join(element.itertext()).strip(" \t\r\n")
     if _REFERENCE.fullmatch(written):
         return Skipped("pointing to other resources")
@@ -97,7 +98,7 @@ def _text(element: Any) -> str | Skipped:
             )
         else:
             parts.append(" " if spaces and not quoted else token[0])
-    return paired("".join(parts))
+    return join_surrogates("".join(parts))
 
 
 READER = Reader("Android resources", claims, read)

@@ -9,31 +9,32 @@ from xml.parsers.expat import ExpatError
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import read_text
-from tokfair.corpora import labels, locales, plurals
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Entries, read_each
-from tokfair.corpora.plurals import Plural, Text
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Entries, read_each
+from tokfair.corpora.messages.plurals import Plural, Text
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import File, Reader, ReadRequest
 
 VARIABLE = re.compile(r"%(?:\d+\$)?#@([^@\s]+)@")
-_MOST_BRACKETS = 1000  # the parser follows them on the C stack
+_MAX_BRACKETS = 1000  # the parser recurses on the C stack
 
 
-def read(request: Request) -> Corpus:
-    """A table's .strings and .stringsdict are one group, in which the second has the last word."""
+def read(request: ReadRequest) -> Corpus:
+    """A table's .strings and .stringsdict are one group, and the second overrides the first."""
     tables = {file: file.name.rpartition(".")[0] + ".strings" for file in request.files}
-    places = labels.locate({f: n for f, n in tables.items() if f.stored.parent.suffix != ".lproj"})
+    places = paths.locate({f: n for f, n in tables.items() if f.stored.parent.suffix != ".lproj"})
     for file, name in tables.items():
         if file.stored.parent.suffix == ".lproj":
             label = file.stored.parent.stem
             group = "/".join([*name.split("/")[:-2], "*.lproj", name.rpartition("/")[2]])
-            places[file] = Place(locales.ORIGINAL if label == "Base" else label, group)
+            places[file] = Place(paths.ORIGINAL if label == "Base" else label, group)
     return read_each(request, places, _entries)
 
 
 def with_variables(template: str, variables: dict[str, Text]) -> Text:
-    """With each `%#@name@` filled in. One may hold another, and a second use stays as written."""
+    """Fill in each `%#@name@`. Variables may be nested, and a second use stays as written."""
 
     def filled(form: int) -> str:
         unused = dict(variables)
@@ -41,7 +42,7 @@ def with_variables(template: str, variables: dict[str, Text]) -> Text:
         def fill(match: re.Match[str]) -> str:
             if match[1] not in unused:
                 return match[0]
-            return VARIABLE.sub(fill, plurals.shown(unused.pop(match[1]))[form])
+            return VARIABLE.sub(fill, plurals.both_forms(unused.pop(match[1]))[form])
 
         return VARIABLE.sub(fill, template)
 
@@ -51,7 +52,7 @@ def with_variables(template: str, variables: dict[str, Text]) -> Text:
 def _entries(file: File, language: str) -> Entries:
     table = _parse(file.path)
     if not isinstance(table, dict):
-        raise InputError(f"{file.path} is no table of strings. Check it with `plutil -lint`.")
+        raise InputError(f"{file.path} is not a table of strings. Check it with `plutil -lint`.")
     return ((key, _text(value, language)) for key, value in table.items())
 
 
@@ -71,7 +72,7 @@ def _text(value: Any, language: str) -> Text:
 
 
 def _parse(path: Path) -> Any:
-    """A property list: XML, binary once compiled, or the old syntax in UTF-8 or UTF-16."""
+    """Parse a property list: XML, binary, or the old syntax in UTF-8 or UTF-16."""
     import openstep_plist
 
     content = path.read_bytes()
@@ -84,7 +85,7 @@ def _parse(path: Path) -> Any:
             return plistlib.loads(content.lstrip(b" \t\r\n"), fmt=plistlib.FMT_XML)
         if (
             len(re.findall(r"[=(,/]\s*[({]", re.sub(r'"(?:[^"\\]|\\.)*+"', "", text)))
-            > _MOST_BRACKETS
+            > _MAX_BRACKETS
         ):
             raise InputError(f"{path} is nested too deeply for a table of strings.")
         return openstep_plist.loads(text)

@@ -1,4 +1,4 @@
-"""Source files: each is a segment of the one language `code`, in the domain of its own language."""
+"""Source code. Each file is a segment of the language `code`, and its syntax is its domain."""
 
 from collections import Counter
 
@@ -7,7 +7,7 @@ from tokfair.core.files import read_text
 from tokfair.core.texts import Texts
 from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, Corpus
 from tokfair.corpora.notes import note
-from tokfair.corpora.reader import File, NoTranslationsError, Reader, Request, Turn
+from tokfair.corpora.reader import File, NoTranslationsError, Priority, Reader, ReadRequest
 from tokfair.sources import archive
 
 LABEL = "code"
@@ -37,7 +37,7 @@ def claims(file: File) -> bool:
     return file.suffix in _LANGUAGES and not installed and file.path.is_file()
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     sizes = {file: file.path.stat().st_size for file in request.files}
     archive.require_small(request.name, sizes.values())
     texts, left_out = {}, []
@@ -63,4 +63,4 @@ def read(request: Request) -> Corpus:
     )
 
 
-READER = Reader("source code", claims, read, Turn.LAST)
+READER = Reader("source code", claims, read, Priority.LAST)

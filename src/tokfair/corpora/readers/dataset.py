@@ -3,34 +3,38 @@
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from tokfair.core import progress
 from tokfair.core.config import CorpusSpec
-from tokfair.core.errors import InputError, UnavailableError
+from tokfair.core.errors import InputError, TokfairError, UnavailableError, listed, unknown_name
 from tokfair.core.files import cache_root, read_text, refuse_lfs_pointer
 from tokfair.core.folders import fill_once, scratch_folder
-from tokfair.corpora import labels
-from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora import paths
+from tokfair.corpora.corpus import Corpus, wanted_splits
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 from tokfair.corpora.tabular import formats
 from tokfair.corpora.tabular.build import build
-from tokfair.corpora.tabular.export import INDEX, RECORDS, export, is_saved
-from tokfair.corpora.tabular.table import Table
+from tokfair.corpora.tabular.table import DataTable
 from tokfair.sources import hub
+
+INDEX = "index.json"
+RECORDS = ("state.json", "dataset_dict.json")
 
 
 def claims(file: File) -> bool:
-    """A card that lists its configurations, or the record of a saved data set."""
+    """Claim a data set card that lists configurations, or the state file of a saved data set."""
     if file.name == "README.md":
         return bool(re.match(rb"(?s)---.*?\nconfigs:", file.path.read_bytes()))
     return file.name in RECORDS and is_saved(file.stored.parent)
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     folder, name, spec = request.files[0].path.parent, request.name, request.spec
     for file in folder.rglob("*"):
         if file.suffix in (*formats.SUFFIXES, ".arrow"):
@@ -41,12 +45,12 @@ def read(request: Request) -> Corpus:
 
 
 def read_hub(spec: CorpusSpec, *, offline: bool) -> Corpus:
-    """`hf:ORG/NAME[@REVISION]`. A commit is fetched once; a branch, whenever it has moved."""
+    """Read `hf:ORG/NAME[@REVISION]`. A commit is fetched once, and a branch whenever it moves."""
     repo, _, revision = spec.source[len("hf:") :].partition("@")
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", repo):
         raise InputError(f"{spec.source!r} is not of the form hf:ORG/NAME or hf:ORG/NAME@REVISION.")
     folder, offline = _folder(spec), offline or hub.is_offline()
-    kept = _kept_commit(folder)
+    kept = _cached_commit(folder)
     if offline and not kept:
         raise UnavailableError(f"{spec.source} is not in the cache. {hub.OFFLINE_ADVICE}")
     commit = kept if offline or kept == revision else hub.dataset_commit(repo, revision or None)
@@ -55,15 +59,15 @@ def read_hub(spec: CorpusSpec, *, offline: bool) -> Corpus:
         progress.say(f"Fetching hf:{repo}")
         export(repo, commit, spec, draft)
 
-    fill_once(folder, lambda: _kept_commit(folder) == commit, fetch)
+    fill_once(folder, lambda: _cached_commit(folder) == commit, fetch)
     corpus = build(repo, _tables(folder, repo, spec), spec.columns)
     return replace(
         corpus, reader=READER.title, notes=(f"Read from {repo} at commit {commit}.", *corpus.notes)
     )
 
 
-def is_kept(spec: CorpusSpec) -> bool:
-    return _kept_commit(_folder(spec)) is not None
+def is_cached(spec: CorpusSpec) -> bool:
+    return _cached_commit(_folder(spec)) is not None
 
 
 def _folder(spec: CorpusSpec) -> Path:
@@ -71,7 +75,7 @@ def _folder(spec: CorpusSpec) -> Path:
     return cache_root() / "datasets" / hashlib.sha256(request.encode()).hexdigest()
 
 
-def _kept_commit(folder: Path) -> str | None:
+def _cached_commit(folder: Path) -> str | None:
     index = _index(folder) if (folder / INDEX).is_file() else None
     is_whole = index and all((folder / file).is_file() for file, _, _ in index["parts"])
     return str(index["commit"]) if index and is_whole else None
@@ -81,13 +85,107 @@ def _index(folder: Path) -> Any:
     return json.loads(read_text(folder / INDEX))
 
 
-def _tables(folder: Path, name: str, spec: CorpusSpec) -> Iterator[Table]:
+def _tables(folder: Path, name: str, spec: CorpusSpec) -> Iterator[DataTable]:
     parts = _index(folder)["parts"]
-    by_language = any(labels.is_sure(subset) for _, subset, _ in parts)
+    by_language = any(paths.is_language(subset) for _, subset, _ in parts)
     for file, subset, split in parts:
         language = subset if by_language else None
         for table in formats.read(folder / file, spec.columns.values(), language=language):
             yield replace(table, origin=f"{name} ({subset}, {split})", split=split)
 
 
-READER = Reader("Hugging Face data set", claims, read, Turn.LAYOUT)
+def is_saved(folder: Path) -> bool:
+    """Whether `save_to_disk` wrote it."""
+    return any((folder / name).is_file() for name in RECORDS) and any(folder.rglob("*.arrow"))
+
+
+def export(source: str, commit: str | None, spec: CorpusSpec, folder: Path) -> None:
+    """Write each wanted split as a table in `folder`, with an index of them."""
+    import datasets
+
+    had_bars = not datasets.are_progress_bars_disabled()
+    datasets.disable_progress_bars()
+    parts: list[tuple[str, str, str]] = []
+    try:
+        with scratch_folder() as scratch:
+            for subset, split, content in _splits(datasets, source, commit, spec, str(scratch)):
+                is_file = isinstance(content, str)
+                file = folder / f"{len(parts)}.{'csv' if is_file else 'parquet'}"
+                if is_file:
+                    shutil.copyfile(content, file)
+                else:
+                    _write_parquet(content, file)
+                parts.append((file.name, subset, split))
+    except TokfairError:
+        raise
+    except Exception as error:  # noqa: BLE001  (datasets passes on the errors of every library below it)
+        kind = UnavailableError if commit and isinstance(error, OSError) else InputError
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise kind(f"The datasets library could not read {source}: {cause}") from None
+    finally:
+        if had_bars:
+            datasets.enable_progress_bars()
+    (folder / INDEX).write_text(json.dumps({"commit": commit, "parts": parts}))
+
+
+def _splits(
+    datasets: Any, source: str, commit: str | None, spec: CorpusSpec, scratch: str
+) -> Iterator[tuple[str, str, Any]]:
+    """Yield the subset, the split, and a Dataset or the path of a CSV file."""
+    if not commit and is_saved(Path(source)):
+        saved = datasets.load_from_disk(source)
+        splits = saved if isinstance(saved, dict) else {str(saved.split or "train"): saved}
+        yield from (("default", split, content) for split, content in splits.items())
+        return
+    present = datasets.get_dataset_config_names(source, revision=commit)
+    for subset in _subsets(present, spec, is_remote=bool(commit)):
+        builder = datasets.load_dataset_builder(source, subset, revision=commit, cache_dir=scratch)
+        files = {str(split): paths for split, paths in builder.config.data_files.items()}
+        # A `split` column may hold other names than the files do; those are chosen later.
+        chosen = wanted_splits(spec.splits if len(files) > 1 else (), list(files))
+        if builder.name == "csv" and not builder.config.column_names:
+            # The library's CSV reader treats the language `nan` and the text `NA` as missing.
+            manager = datasets.DownloadManager(
+                download_config=datasets.DownloadConfig(cache_dir=scratch)
+            )
+            for split in chosen:
+                paths = manager.download_and_extract(list(files[split]))
+                yield from ((subset, split, str(path)) for path in paths)
+            continue
+        builder.config.data_files = {split: files[split] for split in chosen}
+        builder.download_and_prepare(verification_mode="no_checks")
+        yield from ((subset, split, builder.as_dataset(split)) for split in chosen)
+
+
+def _subsets(present: list[str], spec: CorpusSpec, *, is_remote: bool) -> list[str]:
+    for pattern in spec.subsets:
+        if not any(fnmatchcase(name, pattern) for name in present):
+            raise unknown_name("subset", pattern, present, f"There are: {listed(present, 12)}.")
+    if spec.subsets:
+        return [name for name in present if any(fnmatchcase(name, p) for p in spec.subsets)]
+    if "default" in present:
+        return ["default"]
+    if is_remote and len(present) > 1:
+        raise InputError(
+            f"{spec.source} has the subsets {listed(present, 12)}. Choose with `subsets = "
+            f'["{present[0]}"]` under [corpus] in a config; "*" takes all.'
+        )
+    return present
+
+
+def _write_parquet(content: Any, file: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = content.with_format("arrow")[:]
+    for name, feature in content.features.items():
+        if names := getattr(feature, "names", None):  # a ClassLabel stores numbers
+            numbers = table[name].to_pylist()
+            named = pa.array(
+                [None if n is None or n < 0 else names[n] for n in numbers], pa.string()
+            )
+            table = table.set_column(table.column_names.index(name), name, named)
+    pq.write_table(table, file)
+
+
+READER = Reader("Hugging Face data set", claims, read, Priority.LAYOUT)

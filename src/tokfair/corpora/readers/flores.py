@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokfair.core.errors import InputError
+from tokfair.corpora.alignment import concatenate
 from tokfair.corpora.corpus import Corpus, require_equal_lengths, wanted_splits
 from tokfair.corpora.credit import credited_if_genuine
-from tokfair.corpora.joining import concatenate
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 from tokfair.corpora.readers.lines import read_aligned, read_lines
 
 SPLITS = ("dev", "devtest")
@@ -19,7 +19,7 @@ def claims(file: File) -> bool:
     return split in SPLITS and file.stored.suffix == f".{split}" and file.name.count("/") < 2
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     request.refuse_table_keys()
     first = request.files[0]
     splits = request.spec.splits if "/" in first.name else [first.path.parent.name]
@@ -60,4 +60,4 @@ def _files(folder: Path, split: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((folder / split).glob(f"[!.]*.{split}"))}
 
 
-READER = Reader("FLORES's layout", claims, read, Turn.LAYOUT)
+READER = Reader("FLORES's layout", claims, read, Priority.LAYOUT)

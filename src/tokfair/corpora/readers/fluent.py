@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokfair.core.errors import InputError
-from tokfair.corpora import locales, plurals
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import read_with_line_feeds
-from tokfair.corpora.messages import Entries, Skipped, read_each
-from tokfair.corpora.plurals import CATEGORIES, COUNTS, Plural, Text
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Entries, Skipped, read_each
+from tokfair.corpora.messages.plurals import CATEGORIES, COUNTS, Plural, Text
+from tokfair.corpora.reader import File, Reader, ReadRequest
 
 _NO_PROSE = re.compile(r"(?i).*accesskey.*|key(code)?|style")
 
 
-def read(request: Request) -> Corpus:
-    return read_each(request, locales.locate({file: file.name for file in request.files}), _entries)
+def read(request: ReadRequest) -> Corpus:
+    return read_each(
+        request, paths.locate_locales({file: file.name for file in request.files}), _entries
+    )
 
 
 def _entries(file: File, language: str) -> Entries:
@@ -27,9 +30,9 @@ def _entries(file: File, language: str) -> Entries:
     except RecursionError:
         raise InputError(f"{file.path} is nested too deeply for a message.") from None
     for entry in resource.body:
-        if isinstance(entry, ast.Junk):  # which Fluent itself passes over
+        if isinstance(entry, ast.Junk):  # Fluent itself skips these
             yield "", Skipped("with broken syntax")
-        elif isinstance(entry, ast.Term):  # whose attributes are grammar, and never shown
+        elif isinstance(entry, ast.Term):  # a term's attributes are grammar, and are never shown
             yield f"-{entry.id.name}", _text(entry.value, language)
         elif isinstance(entry, ast.Message):
             if entry.value:
@@ -68,7 +71,7 @@ def _text(pattern: Any, language: str) -> Text:
             yield node.value
         elif isinstance(node, ast.StringLiteral):
             yield node.parse()["value"]
-        elif isinstance(node, ast.TermReference):  # whose arguments are grammar, as a case is
+        elif isinstance(node, ast.TermReference):  # a term's arguments are grammar, such as a case
             yield f"{{ -{node.id.name} }}"
         else:
             yield f"{{ {serialize_expression(node)} }}"
@@ -78,7 +81,7 @@ def _text(pattern: Any, language: str) -> Text:
 
 
 def _counts(keys: set[str]) -> bool:
-    """`other` alone says nothing, since selects by platform and gender have one too."""
+    """Whether a select is a plural. `other` does not tell, since every kind of select has it."""
     return any(key in CATEGORIES or key.isdigit() for key in keys - {"other"})
 
 

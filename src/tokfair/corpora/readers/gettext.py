@@ -9,25 +9,26 @@ from typing import Any
 from tokfair.core.errors import InputError
 from tokfair.core.files import refuse_lfs_pointer
 from tokfair.core.folders import scratch_folder
-from tokfair.corpora import labels, locales, plurals
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Messages, Skipped
-from tokfair.corpora.reader import Reader, Request, tracked
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Messages, Skipped
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import Reader, ReadRequest, tracked
 
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(a)|.)")
 _LINE_BREAK = re.compile(rb'"[ \t\r]*\n[ \t]*"')
 _TIGHT_COMMENT = re.compile(rb"(?m)^(#[,:.~]?+)(?=[^\s|])")
 _STAY_ESCAPED = {ord('"'): rb"\"", ord("\\"): rb"\\", ord("\n"): rb"\n", ord("\r"): rb"\r"}
-# GNOME's and KDE's translators answer these with their own names and addresses.
+# GNOME's and KDE's translators put their own names and addresses in these messages.
 _CREDITS = re.compile(r"translator[-_]credits|(NAME|EMAIL) OF TRANSLATORS")
 
 Key = tuple[str | None, str, bool, str]  # context, msgid, whether it is the plural, and its source
 
 
-def read(request: Request) -> Corpus:
-    """A file whose path names no locale has it in its header."""
-    places = labels.as_one_group(labels.locate({file: file.name for file in request.files}))
+def read(request: ReadRequest) -> Corpus:
+    """If a file's path names no language, its header must."""
+    places = paths.as_one_group(paths.locate({file: file.name for file in request.files}))
     messages = Messages(request, request.files)
     for file in tracked(request.files):
         catalogue = _parse(file.path)
@@ -39,7 +40,7 @@ def read(request: Request) -> Corpus:
         entries = list(_entries(catalogue, file.path))
         messages.add(place, entries)
         sources = ((key, key[3]) for key, text in entries if isinstance(text, str))
-        messages.add(Place(locales.ORIGINAL, place.group), sources)
+        messages.add(Place(paths.ORIGINAL, place.group), sources)
     return messages.corpus()
 
 
@@ -65,7 +66,7 @@ def _entries(catalogue: Any, path: Path) -> Iterator[tuple[Key, str | Skipped]]:
 
 
 def _plural_forms(header: str) -> list[int]:
-    """The form for each count. Without a valid rule, gettext uses the one of English."""
+    """Return the form's index for each count. Without a valid rule, gettext uses English's."""
     try:
         return list(map(c2py(header.partition("plural=")[2].partition(";")[0]), plurals.COUNTS))
     except (ValueError, ZeroDivisionError):
@@ -77,15 +78,16 @@ def _parse(path: Path) -> Any:
 
     refuse_lfs_pointer(path)
     content = path.read_bytes()
-    # polib drops the last character of a string unseen, taking it for the closing quote.
+    # polib silently drops a string's last character, assuming that it is the closing quote.
     last_line = content.strip().rpartition(b"\n")[2]
     if last_line and not re.fullmatch(rb'#.*|.*msgstr.*".*"|\s*".*"', last_line):
         raise InputError(f"{path} is cut short: its last entry is unfinished. Get the whole file.")
     plain = _TIGHT_COMMENT.sub(rb"\1 ", content)  # polib needs a space after a comment's mark
-    if any(match.lastindex for match in _ESCAPE.finditer(plain)):  # and knows no escapes of bytes
+    # Polib does not decode byte escapes.
+    if any(match.lastindex for match in _ESCAPE.finditer(plain)):
         plain = _ESCAPE.sub(_byte, _LINE_BREAK.sub(b"", plain))
     try:
-        # By path, since polib would split a string at U+2028 and other separators.
+        # Pass a path, since polib would split a string at U+2028 and other separators.
         if plain == content:
             return polib.pofile(str(path))
         with scratch_folder() as scratch:
@@ -94,7 +96,7 @@ def _parse(path: Path) -> Any:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not in the charset it declares. Save it as UTF-8.") from None
     except OSError as error:
-        # polib names the scratch copy.
+        # polib's message has the path of the scratch copy.
         problem = re.sub(r"(?<=po file ).*(?=\(line )", lambda _: f"{path} ", str(error))
         raise InputError(f"{problem}. Check {path.name} with `msgfmt --check`.") from None
 

@@ -7,8 +7,8 @@ from tokfair.core.files import read_text
 from tokfair.corpora import nested
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import parse_json
-from tokfair.corpora.notes import TWICE, note
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.notes import DUPLICATE_KEYS, note
+from tokfair.corpora.reader import File, Reader, ReadRequest
 from tokfair.corpora.readers import tables
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|//.*')
@@ -18,10 +18,10 @@ def claims(file: File) -> bool:
     return file.suffix in (".json", ".arb") and not tables.claims(file)
 
 
-def read(request: Request) -> Corpus:
-    twice: list[str] = []
-    corpus = nested.read(request, lambda file: parse_json(_text(file), file.path, twice))
-    return replace(corpus, notes=(*corpus.notes, *note(TWICE, twice)))
+def read(request: ReadRequest) -> Corpus:
+    duplicates: list[str] = []
+    corpus = nested.read(request, lambda file: parse_json(_text(file), file.path, duplicates))
+    return replace(corpus, notes=(*corpus.notes, *note(DUPLICATE_KEYS, duplicates)))
 
 
 def _text(file: File) -> str:

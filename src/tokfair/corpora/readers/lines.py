@@ -1,5 +1,6 @@
 """One text file per language, one segment per line."""
 
+import codecs
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,25 +11,26 @@ import numpy as np
 from tokfair.core.errors import InputError
 from tokfair.core.files import read_text, refuse_lfs_pointer
 from tokfair.core.texts import Texts
-from tokfair.corpora import branches, labels, locales, pairs
-from tokfair.corpora.cells import is_identifier, mostly, sample
+from tokfair.corpora import paths
+from tokfair.corpora.alignment import join_corpora
 from tokfair.corpora.corpus import (
     Corpus,
     require_equal_lengths,
     require_short,
 )
-from tokfair.corpora.joining import one_after_another
-from tokfair.corpora.labels import Place
-from tokfair.corpora.notes import note_on
-from tokfair.corpora.plain_lines import plain_lines
-from tokfair.corpora.reader import File, NoTranslationsError, Reader, Request
+from tokfair.corpora.messages import inline_plurals
+from tokfair.corpora.notes import language_note
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import File, NoTranslationsError, Reader, ReadRequest
 from tokfair.corpora.readers import tables
-from tokfair.corpora.tabular.headers import role_of
+from tokfair.corpora.tabular.table import role_of
+from tokfair.corpora.values import is_identifier, mostly, sample
 
 _RANGE = "<range>"
 SUFFIXES = (".txt", ".text", ".dev", ".devtest", ".test", ".train")
-# File types whose suffix is also the code of a common language.
+# These file types have a suffix that is also the code of a common language.
 _NO_LANGUAGE = (".arb", ".bak", ".bat", ".bin", ".man", ".mo", ".new", ".sh", ".so", ".ts")
+_WIDE_SPACES = [0xC285, 0xC2A0, 0xE19A, 0xE280, 0xE281, 0xE380]  # by their first two bytes
 
 
 def read_lines(path: Path) -> list[str]:
@@ -41,7 +43,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_aligned(files: Mapping[str, Path]) -> dict[str, Texts]:
-    """Blank lines past the end of the longest text are no segments."""
+    """Read files of equal length. Blank lines after the end of the longest text are dropped."""
     texts = {code: _read_texts(path) for code, path in files.items()}
     ends = (np.flatnonzero(segments.sizes).max(initial=-1) + 1 for segments in texts.values())
     length = int(max(ends))
@@ -50,26 +52,26 @@ def read_aligned(files: Mapping[str, Path]) -> dict[str, Texts]:
 
 
 def claims(file: File) -> bool:
-    is_coded = file.suffix not in _NO_LANGUAGE and labels.is_sure(file.suffix[1:])
+    is_coded = file.suffix not in _NO_LANGUAGE and paths.is_language(file.suffix[1:])
     is_text = file.suffix in SUFFIXES and not tables.claims(file)
-    return is_coded or is_text or (file.suffix != ".txt" and bool(pairs.place(file.name)))
+    return is_coded or is_text or (file.suffix != ".txt" and bool(paths.side_of_pair(file.name)))
 
 
-def read(request: Request) -> Corpus:
-    sides = {file: place for file in request.files if (place := pairs.place(file.name))}
-    others = {file: pairs.without_side(file.name) for file in request.files if file not in sides}
-    found = labels.locate(others) | sides
-    # Of two references for one source, the first counts.
+def read(request: ReadRequest) -> Corpus:
+    sides = {file: place for file in request.files if (place := paths.side_of_pair(file.name))}
+    others = {file: paths.without_side(file.name) for file in request.files if file not in sides}
+    found = paths.locate(others) | sides
+    # If a source has two reference translations, only the first is counted.
     first: dict[Place, File] = {}
     for file in filter(found.__contains__, request.files):
         first.setdefault(found[file], file)
-    places = labels.as_one_group({file: place for place, file in first.items()})
-    strays = locales.strays(places.values())
-    return read_placed(request, {f: p for f, p in places.items() if p.group not in strays})
+    places = paths.as_one_group({file: place for place, file in first.items()})
+    isolated = paths.isolated_groups(places.values())
+    return read_placed(request, {f: p for f, p in places.items() if p.group not in isolated})
 
 
-def read_placed(request: Request, places: Mapping[File, Place]) -> Corpus:
-    """Groups of files follow one another, so each pair may bring its own English."""
+def read_placed(request: ReadRequest, places: Mapping[File, Place]) -> Corpus:
+    """Read each group of files and join the groups, so each pair may have its own English."""
     request.using(places)
     places = {file: place for file, place in places.items() if _is_text(file, place.label)}
     if not places:
@@ -84,11 +86,15 @@ def read_placed(request: Request, places: Mapping[File, Place]) -> Corpus:
     parts = {g: part for g, files in groups.items() if (part := _corpus(request.name, files))}
     if not parts:
         raise NoTranslationsError(f"The corpus {request.name} holds no text.")
-    corpus = one_after_another(request.name, parts)
+    corpus = join_corpora(request.name, parts)
     empty = {code: "" for code, texts in corpus.texts.items() if not texts.data}
-    notes = (*corpus.notes, *request.using(places), *note_on("Left out, having no text", empty))
+    notes = (
+        *corpus.notes,
+        *request.using(places),
+        *language_note("Languages left out because they have no text", empty),
+    )
     texts = {code: texts for code, texts in sorted(corpus.texts.items()) if texts.data}
-    return branches.resolved(replace(corpus, texts=texts, notes=notes))
+    return inline_plurals.expand_plurals(replace(corpus, texts=texts, notes=notes))
 
 
 def _corpus(name: str, files: Mapping[str, Path]) -> Corpus | None:
@@ -101,14 +107,14 @@ def _corpus(name: str, files: Mapping[str, Path]) -> Corpus | None:
         }:
             texts[code] = Texts.of("" if at in rows else line for at, line in enumerate(lines))
             merged[code] = f"{len(rows - {-1}):,}"
-    notes = note_on(f"Gaps, where {_RANGE} merges verses that another language keeps apart", merged)
+    notes = language_note(f"Verses left out because {_RANGE} merges them with a neighbour", merged)
     return Corpus(name, texts, notes=notes) if any(t.data for t in texts.values()) else None
 
 
 def _is_text(file: File, label: str) -> bool:
-    """id.txt may be Indonesian, and no.txt Norwegian."""
+    """Whether the file holds text. id.txt may be Indonesian, or a list of identifiers."""
     holds_ids = role_of(label) and mostly(is_identifier, sample(read_lines(file.path)))
-    return not holds_ids and not locales.is_pseudo(label)
+    return not holds_ids and not paths.is_pseudo(label)
 
 
 def _read_texts(path: Path) -> Texts:
@@ -119,4 +125,26 @@ def _read_texts(path: Path) -> Texts:
     return require_short(Texts.of_bytes(segments), path)
 
 
-READER = Reader("text files", claims, read, is_general=True)
+def plain_lines(content: bytes) -> Texts | None:
+    """Split the common kind of file quickly, without decoding it.
+
+    Return None unless it is UTF-8 with no byte-order mark, carriage return or line of spaces.
+    """
+    import pyarrow as pa
+
+    if not content.endswith(b"\n") or content.startswith(codecs.BOM_UTF8) or b"\r" in content:
+        return None
+    data = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero(data == ord("\n"))
+    texts = Texts(content.replace(b"\n", b""), np.append(0, ends - np.arange(len(ends))))
+    try:
+        texts.arrow().view(pa.large_string()).validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    starts = np.append(0, ends[:-1] + 1)
+    heads = 256 * data[starts].astype(int) + data.take(starts + 1, mode="clip")
+    suspects = np.flatnonzero((heads < 0x2100) | np.isin(heads, _WIDE_SPACES)).tolist()
+    return None if any(texts[row].isspace() for row in suspects) else texts
+
+
+READER = Reader("text files", claims, read, is_optional=True)

@@ -4,12 +4,13 @@ import re
 from functools import cache
 from typing import Any
 
-from tokfair.corpora import labels, pages
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import read_with_line_feeds
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora.messages import pages
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 
-# It opens with a key. Otherwise the two lines are rules, with prose between them.
+# Front matter starts with a key. Otherwise the two lines are horizontal rules around prose.
 _FRONT_MATTER = re.compile(
     r"""(?ms)\A\s*(---|\+\+\+)[ \t]*\n(?=(?:\s|#[^\n]*+)*+["'\[]?[\w.$-]+(?:["']? *[:=]|]))"""
     r".*?^(?:\1|\.\.\.)[ \t]*$"
@@ -29,15 +30,15 @@ _INDENTING = re.compile(r'(?m)^(!!!|\?\?\?\+?|===) [\w"]')  # MkDocs indents the
 _DOCUSAURUS = re.compile(r"i18n/([^/]+)/docusaurus-plugin-content-(docs|blog)(?:/current)?/")
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     return pages.read(request, {file: _path(file) for file in request.files}, _prose)
 
 
 def _path(file: File) -> str:
-    """With the language in a folder of its own, where pages.de/ or Docusaurus has it otherwise."""
+    """Rewrite paths such as pages.de/ and Docusaurus's, so that the language is its own folder."""
     path = _DOCUSAURUS.sub(r"\2/\1/", file.name.rpartition(".")[0])
     return (
-        re.sub(r"\.([\w-]+)/", lambda m: f"/{m[1]}/" if labels.is_sure(m[1]) else m[0], path)
+        re.sub(r"\.([\w-]+)/", lambda m: f"/{m[1]}/" if paths.is_language(m[1]) else m[0], path)
         + ".md"
     )
 
@@ -61,6 +62,6 @@ READER = Reader(
     "Markdown pages",
     lambda file: file.suffix in (".md", ".markdown", ".mdx"),
     read,
-    Turn.PAGES,
-    is_general=True,
+    Priority.PAGES,
+    is_optional=True,
 )

@@ -7,8 +7,8 @@ from pathlib import Path
 from tokfair.core.errors import InputError
 from tokfair.corpora.corpus import Corpus, require_equal_lengths
 from tokfair.corpora.credit import credited_if_genuine
-from tokfair.corpora.notes import note_on
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora.notes import language_note
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 from tokfair.corpora.readers.lines import read_aligned, read_lines
 
 _FILE = re.compile(r"newstest2019-(?:src|ref)(?P<translation>-\d+)?\.(?P<code>.+)\.txt")
@@ -18,12 +18,14 @@ def claims(file: File) -> bool:
     return file.name.removeprefix("NTREX-128/") == "newstest2019-src.eng.txt"
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     request.refuse_table_keys()
     corpus = credited_if_genuine(_read(request.files[0].stored.parent), "ntrex")
-    flawed = {"mya": "FLORES-200's is sound"} if corpus.credit and "mya" in corpus.texts else {}
+    flawed = (
+        {"mya": "FLORES-200 has it in Unicode"} if corpus.credit and "mya" in corpus.texts else {}
+    )
     return replace(
-        corpus, notes=(*note_on("Mostly in the older Zawgyi encoding", flawed), *corpus.notes)
+        corpus, notes=(*language_note("Mostly in the older Zawgyi encoding", flawed), *corpus.notes)
     )
 
 
@@ -43,4 +45,4 @@ def _read(folder: Path) -> Corpus:
     return Corpus(folder.name, texts, documents=documents)
 
 
-READER = Reader("NTREX's layout", claims, read, Turn.LAYOUT)
+READER = Reader("NTREX's layout", claims, read, Priority.LAYOUT)

@@ -4,18 +4,18 @@ import re
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import refuse_lfs_pointer
-from tokfair.corpora import locales
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.messages import Entries, read_each
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.messages.catalogue import Entries, read_each
+from tokfair.corpora.reader import File, Reader, ReadRequest
 
 _ARGUMENT = re.compile(r"\{\d+[,}]")
 
 
-def read(request: Request) -> Corpus:
-    # Spring's application-it.properties is a profile of settings, and no Italian.
+def read(request: ReadRequest) -> Corpus:
+    # Spring's application-it.properties is a profile of settings, not Italian.
     files = (file for file in request.files if not file.stored.name.startswith("application-"))
-    return read_each(request, locales.locate({file: file.name for file in files}), _entries)
+    return read_each(request, paths.locate_locales({file: file.name for file in files}), _entries)
 
 
 def _entries(file: File, language: str) -> Entries:

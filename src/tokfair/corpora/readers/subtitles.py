@@ -1,19 +1,19 @@
-"""SubRip and WebVTT. Cues are cut and timed anew in each language, so a film is one segment."""
+"""SubRip and WebVTT. Cues are split differently in each language, so a film is one segment."""
 
 import html
 import re
 from itertools import groupby
 
 from tokfair.core.errors import InputError
-from tokfair.corpora import pages
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import read_with_line_feeds
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora.messages import pages
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 
 _MARKUP = re.compile(r"<rt\b[^<>]*>[^<]*|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}")
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     paths = {file: file.name.rpartition(".")[0] + ".srt" for file in request.files}
     return pages.read(request, paths, _prose)
 
@@ -37,10 +37,11 @@ def _prose(file: File) -> str:
             "numbers and times, and that a blank line follows each."
         )
     shown = (_MARKUP.sub("", line).strip(" \t") for cue in cues for line in cue.lines)
-    said = list(filter(None, shown))
-    if "\nKind: captions\n" in text and "><c>" in text:  # YouTube's own roll through three cues
-        said = [line for line, _ in groupby(said)]
-    return html.unescape(" ".join(said))
+    spoken = list(filter(None, shown))
+    # YouTube's captions repeat each line in three cues.
+    if "\nKind: captions\n" in text and "><c>" in text:
+        spoken = [line for line, _ in groupby(spoken)]
+    return html.unescape(" ".join(spoken))
 
 
-READER = Reader("subtitles", lambda file: file.suffix in (".srt", ".vtt"), read, Turn.PAGES)
+READER = Reader("subtitles", lambda file: file.suffix in (".srt", ".vtt"), read, Priority.PAGES)

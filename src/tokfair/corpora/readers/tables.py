@@ -3,33 +3,33 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tokfair.corpora import labels, pairs
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.reader import File, Reader, Request, tracked
-from tokfair.corpora.tabular import formats, records
+from tokfair.corpora.reader import File, Reader, ReadRequest, tracked
+from tokfair.corpora.tabular import formats
 from tokfair.corpora.tabular.build import build
-from tokfair.corpora.tabular.table import Table
+from tokfair.corpora.tabular.table import DataTable
 
 _SPLITS = ("train", "dev", "devtest", "test", "validation")
 
 
 def claims(file: File) -> bool:
     if file.suffix == ".txt":  # as Excel saves its TSV
-        is_lines = labels.is_sure(file.name[: -len(".txt")]) or not file.is_alone
-        return (bool(pairs.in_name(file.name)) or not is_lines) and _has_tab(file)
+        is_lines = paths.is_language(file.name[: -len(".txt")]) or not file.is_alone
+        return (bool(paths.pair_in_name(file.name)) or not is_lines) and _has_tab(file)
     if file.suffix == ".json":
-        return records.is_table(file.path)
+        return formats.is_table(file.path)
     return file.suffix in formats.SUFFIXES
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     spec, files = request.spec, [file for file in request.files if not file.is_alone]
-    said = {file: place.label for file, place in labels.locate({f: f.name for f in files}).items()}
-    splits = {f: next((w for w in labels.words(f.name) if w in _SPLITS), "") for f in files}
+    stated = {file: place.label for file, place in paths.locate({f: f.name for f in files}).items()}
+    splits = {f: next((w for w in paths.words(f.name) if w in _SPLITS), "") for f in files}
 
-    def tables() -> Iterator[Table]:
+    def tables() -> Iterator[DataTable]:
         for file in tracked(request.files):
-            found = formats.read(file.path, spec.columns.values(), spec.subsets, said.get(file))
+            found = formats.read(file.path, spec.columns.values(), spec.subsets, stated.get(file))
             name = "" if file.is_alone else file.name
             yield from (replace(table, split=splits.get(file, ""), file=name) for table in found)
 
@@ -41,4 +41,4 @@ def _has_tab(file: File) -> bool:
         return b"\t" in content.read(100_000)
 
 
-READER = Reader("tables", claims, read, is_general=True)
+READER = Reader("tables", claims, read, is_optional=True)

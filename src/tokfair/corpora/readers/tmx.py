@@ -3,21 +3,21 @@
 from collections import defaultdict
 
 from tokfair.core.errors import InputError
-from tokfair.corpora import locales
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import inline_text, parse_xml
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Messages
-from tokfair.corpora.reader import Reader, Request
+from tokfair.corpora.messages.catalogue import Messages
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import Reader, ReadRequest
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     messages = Messages(request, request.files)
     for file in request.files:
         if (root := parse_xml(file.path)).tag != "tmx":
-            raise InputError(f"{file.path} is no TMX file: its root is <{root.tag}>.")
+            raise InputError(f"{file.path} is not a TMX file: its root is <{root.tag}>.")
         entries = defaultdict(list)
         for number, unit in enumerate(root.iter("tu"), 1):
             for variant in unit.iterfind("tuv"):
@@ -25,7 +25,7 @@ def read(request: Request) -> Corpus:
                     raise InputError(f"{file.path}, line {variant.sourceline}: no xml:lang.")
                 text = "".join(part for seg in variant.iterfind("seg") for part in inline_text(seg))
                 entries[label].append((number, text))
-        spelled = locales.one_spelling([label] for label in entries)  # EN-US is en-US
+        spelled = paths.unify_spellings([label] for label in entries)  # EN-US is en-US
         for label, texts in entries.items():
             messages.add(Place(spelled[label], file.name), texts)
     return messages.corpus()

@@ -1,18 +1,20 @@
-"""Text files whose names are no known languages: each name is taken as a label."""
+"""Text files whose names are not known languages. Each name is used as a label."""
 
-from tokfair.corpora import labels
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.reader import File, Reader, Request, Turn
+from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 from tokfair.corpora.readers import lines
 
 
 def claims(file: File) -> bool:
-    return file.suffix == ".txt" and "/" not in file.name and not labels.is_metadata(file.name)
+    return file.suffix == ".txt" and "/" not in file.name and not paths.is_metadata(file.name)
 
 
-def read(request: Request) -> Corpus:
-    places = {file: labels.Place(file.name[: -len(".txt")], "") for file in request.files}
+def read(request: ReadRequest) -> Corpus:
+    places = {file: paths.Place(file.name[: -len(".txt")], "") for file in request.files}
     return lines.read_placed(request, places if len(places) > 1 else {})
 
 
-READER = Reader("text files, labelled by their names", claims, read, Turn.GUESS, is_general=True)
+READER = Reader(
+    "text files, labelled by their names", claims, read, Priority.GUESS, is_optional=True
+)

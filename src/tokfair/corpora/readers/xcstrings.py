@@ -5,31 +5,31 @@ from typing import Any
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import read_text
-from tokfair.corpora import plurals
-from tokfair.corpora.cells import is_identifier
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import parse_json
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Messages, Skipped
-from tokfair.corpora.notes import TWICE, note
-from tokfair.corpora.plurals import Plural, Text
-from tokfair.corpora.reader import Reader, Request
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Messages, Skipped
+from tokfair.corpora.messages.plurals import Plural, Text
+from tokfair.corpora.notes import DUPLICATE_KEYS, note
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import Reader, ReadRequest
 from tokfair.corpora.readers.apple import with_variables
+from tokfair.corpora.values import is_identifier
 
 _UNFINISHED = {"new": "untranslated", "needs_review": "needing review", "stale": "stale"}
 
 
-def read(request: Request) -> Corpus:
+def read(request: ReadRequest) -> Corpus:
     messages = Messages(request, request.files)
-    twice: list[str] = []
+    duplicates: list[str] = []
     for file in request.files:
-        catalogue = parse_json(read_text(file.path), file.path, twice)
+        catalogue = parse_json(read_text(file.path), file.path, duplicates)
         try:
             for language, key, text in _entries(catalogue):
                 messages.add(Place(language, file.name), [(key, text)])
         except (AttributeError, KeyError, TypeError, StopIteration, RuntimeError):
-            raise InputError(f"{file.path} is no string catalogue as Xcode writes them.") from None
-    messages.notes += note(TWICE, twice)
+            raise InputError(f"{file.path} is not a valid Xcode string catalogue.") from None
+    messages.notes += note(DUPLICATE_KEYS, duplicates)
     return messages.corpus()
 
 
@@ -69,14 +69,16 @@ def _text(node: Any, language: str) -> Text:
         name: Plural(
             *(
                 form.replace("%arg", f"%{rule.get('formatSpecifier', '@')}")
-                for form in plurals.shown(_text(rule, language))
+                for form in plurals.both_forms(_text(rule, language))
             )
         )
         for name, rule in node.get("substitutions", {}).items()
     }
     variations = node.get("variations", {})
     if "plural" in variations:
-        forms = {k: plurals.shown(_text(v, language))[0] for k, v in variations["plural"].items()}
+        forms = {
+            k: plurals.both_forms(_text(v, language))[0] for k, v in variations["plural"].items()
+        }
         return plurals.from_forms(forms, language)
     if variations:  # by device
         options = next(iter(variations.values()))

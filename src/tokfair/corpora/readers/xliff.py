@@ -2,25 +2,33 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from tokfair.core.errors import InputError
-from tokfair.corpora import labels, locales, plurals
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.decoding import parse_xml
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Messages, Skipped
-from tokfair.corpora.plurals import CATEGORIES
-from tokfair.corpora.reader import File, Reader, Request
+from tokfair.corpora.decoding import inline_text, parse_xml
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.catalogue import Messages, Skipped
+from tokfair.corpora.messages.plurals import CATEGORIES, COUNTS, Plural
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import File, Reader, ReadRequest
 from tokfair.corpora.readers.apple import VARIABLE, with_variables
-from tokfair.corpora.xliff_unit import Unit, read_unit
 
-# Xcode's ids, from a .stringsdict and from a catalogue: a plural's form, and a text's variable.
+# Xcode's ids for a plural's form and for a variable, in a .stringsdict or a string catalogue.
 _FORM = re.compile(rf"(?s)(.+)(?::dict/|plural\.)({'|'.join(CATEGORIES)})(?::dict/:string)?")
 _PART = re.compile(r"(?s)(.+)(?::dict/|\|==\|substitutions\.)(.+?)\.?")
+_PGS = "{urn:oasis:names:tc:xliff:pgs:1.0}"  # XLIFF 2.2's plurals, genders and selects
+_COUNTING = ("plural", "ordinal")
 
 
-def read(request: Request) -> Corpus:
+class Unit(NamedTuple):
+    source: plurals.Text
+    target: plurals.Text | Skipped
+
+
+def read(request: ReadRequest) -> Corpus:
     request.using(request.files)
     roots = {file: parse_xml(file.path) for file in request.files}
     parts = {file: _parts(file, root) for file, root in roots.items()}
@@ -28,11 +36,11 @@ def read(request: Request) -> Corpus:
     # Without any target, each file holds its own language as the source.
     files, side = translated or list(roots), 1 if translated else 0
     stated = {file: {languages[side] for _, languages in parts[file]} for file in files}
-    places = labels.locate({file: file.name for file in files})
-    places = locales.declared(
-        places, {f: min(said) for f, said in stated.items() if len(said) == 1}
+    places = paths.locate({file: file.name for file in files})
+    places = paths.declared(
+        places, {f: min(found) for f, found in stated.items() if len(found) == 1}
     )
-    places = labels.as_one_group(places) if len(places) == len(files) else places
+    places = paths.as_one_group(places) if len(places) == len(files) else places
     messages = Messages(request, files)
     for file in files:
         named, group = places.get(file, Place("", file.name))
@@ -41,7 +49,7 @@ def read(request: Request) -> Corpus:
             if not label:
                 raise InputError(f"{file.path} names no language. Name it like messages.de.xlf.")
             units = _units(part, source or messages.original, label)
-            if translated:  # a target belongs to the source that it was made from
+            if translated:  # a target matches only the source that it was translated from
                 keyed = {(key, unit.source): unit for key, unit in units.items()}
                 messages.add(Place(label, group), ((k, u.target) for k, u in keyed.items()))
                 sources = ((key, unit.source) for key, unit in keyed.items())
@@ -52,9 +60,9 @@ def read(request: Request) -> Corpus:
 
 
 def _parts(file: File, root: Any) -> list[tuple[Any, tuple[str, str]]]:
-    """Each <file>, with its source and target language."""
+    """Return each <file>, with its source and target language."""
     if root.tag != "xliff":
-        raise InputError(f"{file.path} is no XLIFF file: its root is <{root.tag}>.")
+        raise InputError(f"{file.path} is not an XLIFF file: its root is <{root.tag}>.")
     source, target = root.get("srcLang", ""), root.get("trgLang", "")
     return [
         (part, (part.get("source-language", source), part.get("target-language", target)))
@@ -108,6 +116,80 @@ def _plural(forms: dict[str, str], language: str) -> plurals.Plural:
     if "0" in forms:
         return plurals.from_numbered({int(n): text for n, text in forms.items()}, language)
     return plurals.from_forms(forms, language)
+
+
+def read_unit(element: Any, source_language: str, language: str) -> Unit:
+    if element.xpath("target//mrk[@mtype='seg'][not(node())]"):  # a blank segment, in XLIFF 1.2
+        return Unit(_source([element]), Skipped("untranslated"))
+    # XLIFF 2 cuts a unit into segments, and keeps the spaces between them as ignorable.
+    pieces = [each for each in element if each.tag in ("segment", "ignorable")] or [element]
+    switches = [each.partition(":")[0] for each in element.get(f"{_PGS}switch", "").split()]
+    if not switches:
+        return Unit(_source(pieces), _target(pieces))
+    sources = [_source(_case(pieces, switches, source_language, count)) for count in COUNTS]
+    one, five = (_target(_case(pieces, switches, language, count)) for count in COUNTS)
+    if not any(switch in _COUNTING for switch in switches):
+        return Unit(sources[0], one)
+    if isinstance(one, Skipped) or isinstance(five, Skipped):
+        return Unit(Plural(*sources), one if isinstance(one, Skipped) else five)
+    return Unit(Plural(*sources), Plural(one, five))
+
+
+def _case(pieces: list[Any], switches: list[str], language: str, count: int) -> list[Any]:
+    """Choose the segments for a count: its exact case, else its category, else `other`."""
+    fitting = [
+        [str(count), plurals.category(language, count, ordinal=switch == "ordinal"), "other"]
+        if switch in _COUNTING
+        else ["other"]
+        for switch in switches
+    ]
+    by_fit = defaultdict(list)
+    for piece in pieces:
+        case = piece.get(f"{_PGS}case", "").split()
+        fit = [keys.index(key) for keys, key in zip(fitting, case, strict=False) if key in keys]
+        if len(fit) == len(switches):
+            by_fit[tuple(fit)].append(piece)
+    return by_fit[min(by_fit)] if by_fit else []
+
+
+def _source(pieces: list[Any]) -> str:
+    return "".join(part for piece in pieces for part in _text(piece, "source"))
+
+
+def _target(pieces: list[Any]) -> str | Skipped:
+    placed = []
+    for position, piece in enumerate(pieces, 1):
+        target = piece.find("target")
+        text = "".join(_text(piece, "source" if target is None else "target"))
+        if target is None or not text.strip():
+            if piece.tag != "ignorable":
+                return Skipped("untranslated") if _source(pieces).strip() else ""
+        elif reason := _unfinished((piece if piece.tag == "segment" else target).get("state", "")):
+            return Skipped(reason)
+        order = "" if target is None else target.get("order", "")
+        placed.append((int(order) if re.fullmatch(r"[0-9]{1,9}", order) else position, text))
+    if not placed:  # a switch with no case for this count
+        return Skipped("with broken syntax")
+    return "".join(text for _, text in sorted(placed, key=lambda each: each[0]))
+
+
+def _unfinished(state: str) -> str:
+    if state in ("new", "initial", "needs-translation"):
+        return "untranslated"
+    return "needing review" if state.startswith("needs-") else ""
+
+
+def _text(piece: Any, side: str) -> Iterator[str]:
+    if (element := piece.find(side)) is not None:
+        text = "".join(inline_text(element))
+        spaces = (
+            each.get("{http://www.w3.org/XML/1998/namespace}space")
+            for each in (element, *element.iterancestors())
+        )
+        if next(filter(None, spaces), "") == "preserve":
+            yield text
+        else:  # a line break and its indent belong to the file's layout
+            yield " ".join(filter(None, re.split(r"(?<![ \t])[ \t]*\n[ \t\n]*", text)))
 
 
 READER = Reader("XLIFF", lambda file: file.suffix in (".xlf", ".xliff"), read)

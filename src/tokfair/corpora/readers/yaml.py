@@ -10,10 +10,10 @@ from tokfair.core.files import read_text
 from tokfair.corpora import nested
 from tokfair.corpora.reader import File, Reader
 
-_DEEPEST = 100
-_NODE_SIZE = 20  # what a node costs to visit, in characters of text
-_SPARE = 2_000_000  # what aliases may add, beyond ten times the file
-# All else is text: YAML 1.1 would make Norwegian and "No" false, and 12:30 a number.
+_MAX_DEPTH = 100
+_NODE_SIZE = 20  # the cost of visiting a node, in characters of text
+_ALIAS_ALLOWANCE = 2_000_000  # what aliases may add, beyond ten times the file
+# Anything else is text. YAML 1.1 would read `no` (Norwegian) as false, and 12:30 as a number.
 _NO_TEXT = re.compile(r"""(?:~|null|true|false|[-+]?\d+(\.\d+)?|:["']?[\w.]+["']?|)$""")
 
 
@@ -28,7 +28,7 @@ def parse(file: File) -> Any:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"{file.path} is not valid YAML, or is cut short: {problem}.") from None
     if len(documents) > 1:
-        raise InputError(f"{file.path} holds several YAML documents. Keep the one of messages.")
+        raise InputError(f"{file.path} holds several YAML documents. Keep only the messages.")
     return documents[0] if documents else {}
 
 
@@ -36,7 +36,7 @@ def _require_bounded(text: str, path: Path) -> None:
     """Measure the tree from the parser's events, before any alias is followed."""
     import yaml
 
-    size, most = 0, 10 * len(text) + _SPARE
+    size, most = 0, 10 * len(text) + _ALIAS_ALLOWANCE
     written = 0
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
@@ -51,10 +51,9 @@ def _require_bounded(text: str, path: Path) -> None:
                 opened.append((event.anchor, size))
             own = _NODE_SIZE + len(getattr(event, "value", ""))
             size, written = size + own, written + own
-            sizes[event.anchor] = (
-                own if isinstance(event, yaml.ScalarEvent) else most + 1
-            )  # a cycle
-        if size - written > most or len(opened) > _DEEPEST:
+            # An alias to a collection that is still open is a cycle, and so over the limit.
+            sizes[event.anchor] = own if isinstance(event, yaml.ScalarEvent) else most + 1
+        if size - written > most or len(opened) > _MAX_DEPTH:
             raise InputError(f"{path} nests too deeply, or its aliases expand past the limit.")
 
 
@@ -74,7 +73,7 @@ def _loader() -> Any:
     loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), ["<"])
     loader.add_implicit_resolver("tag:yaml.org,2002:null", _NO_TEXT, None)
     loader.add_constructor("tag:yaml.org,2002:map", mapping)
-    loader.add_constructor(None, lambda *_: None)  # a Ruby object is no message
+    loader.add_constructor(None, lambda *_: None)  # a Ruby object is not a message
     return loader
 
 

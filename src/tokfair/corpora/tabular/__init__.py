@@ -1,1 +1,5 @@
-"""Tables of any format: a file becomes a Table, its columns get meanings, its rows line up."""
+"""What the readers of tables share.
+
+`formats` turns a file into a `DataTable`, `roles` gives each column a meaning, and `build` matches
+the rows.
+"""

@@ -11,31 +11,32 @@ from pathlib import Path
 
 from tokfair.core.errors import InputError
 from tokfair.core.files import read_text
-from tokfair.corpora import pairs
-from tokfair.corpora.cells import is_identifier, mostly
+from tokfair.corpora import paths
 from tokfair.corpora.tabular.table import (
     ROWS_SEARCHED,
+    DataTable,
     Row,
-    Table,
     filled_rows,
     find_header,
     from_rows,
 )
+from tokfair.corpora.values import is_identifier, mostly
 from tokfair.sources.archive import MAX_BYTES
 
 _SEPARATORS = "\t,;|"
-# csv would end a row at a lone carriage return. No decoded UTF-8 holds this stand-in.
+# The csv module would end a row at a lone carriage return, so it is replaced by this character,
+# which decoded UTF-8 never contains.
 _RETURN = "\ud800"
 _QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
-_QUOTES_ARE_TEXT = "Quotes around cells were counted as text, as no spreadsheet writes them so."
+_QUOTES_ARE_TEXT = "Quotes around cells were counted as text, since they are not CSV quoting."
 
 
-def read(path: Path, mapped: Iterable[str], *, one_language: bool = False) -> Table:
+def read(path: Path, mapped: Iterable[str], *, one_language: bool = False) -> DataTable:
     """`one_language`: the file's name gives the language, so `1⇥text` needs no header."""
     text = read_text(path).replace("\r\n", "\n")
     text = text.replace("\r", _RETURN if "\n" in text else "\n")
     text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint, which the header repeats
-    # The module's own limit is below the one on segments, which has the better message.
+    # Raise the csv module's limit, so that the limit on segments gives its clearer message.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     separator, header = _find_separator(text, mapped)
     quoted, notes = _has_quoting(text) if separator == "\t" else (True, ())
@@ -43,7 +44,7 @@ def read(path: Path, mapped: Iterable[str], *, one_language: bool = False) -> Ta
     rows: Iterable[Row] = _rows(path, text, separator, quoted=quoted, padded=padded)
     first = list(islice(filled := filled_rows(rows), ROWS_SEARCHED))
     if missing := _missing_header(
-        first, pairs.in_name(path.name), mapped, one_language=one_language
+        first, paths.pair_in_name(path.name), mapped, one_language=one_language
     ):
         first.insert(0, (0, missing))
         notes += (f"Without a header, the columns were read as {', '.join(missing)}.",)
@@ -66,8 +67,8 @@ def _missing_header(
 
 
 def _find_separator(text: str, mapped: Iterable[str]) -> tuple[str, list[str]]:
-    """The one that gives the header with the most known names, and that header."""
-    merits, headers = {}, {}
+    """Return the separator that gives the header with the most known names, and that header."""
+    scores, headers = {}, {}
     for separator in _SEPARATORS:
         top: list[Row] = []
         with suppress(csv.Error):
@@ -76,13 +77,13 @@ def _find_separator(text: str, mapped: Iterable[str]) -> tuple[str, list[str]]:
         index, known = find_header(top, mapped)
         headers[separator] = list(map(str, top[index][1])) if top else []
         is_regular = len({len(cells) for _, cells in top[index:-1] or top}) == 1
-        merits[separator] = (
+        scores[separator] = (
             known if known > 1 else 0,
             len(headers[separator]) > 1,
             is_regular,
             known,
         )
-    best = max(merits, key=merits.__getitem__)
+    best = max(scores, key=scores.__getitem__)
     return best, headers[best]
 
 
@@ -107,9 +108,9 @@ def _rows(path: Path, text: str, separator: str, *, quoted: bool, padded: bool) 
 
 
 def _has_quoting(tsv: str) -> tuple[bool, tuple[str, ...]]:
-    """A TSV's quotes are text, unless they are just as a spreadsheet would write them.
+    """Whether a TSV has CSV quoting, as a spreadsheet writes it. Otherwise its quotes are text.
 
-    Where both readings are possible, a note says which was taken.
+    If both readings are possible, a note says which was chosen.
     """
     quoted, rest = _QUOTED_CELL.findall(tsv), _QUOTED_CELL.sub("", tsv)
     if not quoted or '"' in rest:
@@ -118,10 +119,10 @@ def _has_quoting(tsv: str) -> tuple[bool, tuple[str, ...]]:
     if header_is_quoted or any('"' in cell[1:-1] for cell in quoted):
         return True, ()
     if any("\n" in cell or "\t" in cell for cell in quoted):
-        # If every line is a whole row, one row's opening quote has only met a later closing one.
+        # If every line is a whole row, the quotes that seem to span rows are unrelated.
         spans_rows = any("\n" in cell and "\t" in cell for cell in quoted)
         widths = {line.count("\t") for line in tsv.split("\n") if "\t" in line}
         return (False, (_QUOTES_ARE_TEXT,)) if spans_rows and len(widths) == 1 else (True, ())
     if "," not in rest and all("," in cell for cell in quoted):  # Excel quotes commas in a TSV too
-        return True, ("Quotes around cells with commas were taken as a spreadsheet's, not text.",)
+        return True, ("Quotes around cells with commas were read as CSV quoting, not as text.",)
     return False, (_QUOTES_ARE_TEXT,)

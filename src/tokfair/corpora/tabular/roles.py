@@ -1,23 +1,45 @@
 """Give each column a role or a language: by the config's mapping, else by its name and cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from operator import eq
+
+import numpy as np
 
 from tokfair.core import languages
 from tokfair.core.errors import InputError, listed, unknown_name
-from tokfair.corpora.cells import as_name, is_prose
+from tokfair.corpora import quality
 from tokfair.corpora.notes import note
+from tokfair.corpora.paths import is_language, is_metadata
 from tokfair.corpora.reader import NoTranslationsError
-from tokfair.corpora.tabular import language_columns
-from tokfair.corpora.tabular.headers import ROLES, is_also_a_word, label_in, role_of
-from tokfair.corpora.tabular.table import Field, Table
+from tokfair.corpora.tabular.table import (
+    ROLES,
+    Column,
+    DataTable,
+    is_also_a_word,
+    label_in,
+    role_of,
+)
+from tokfair.corpora.values import (
+    as_name,
+    as_text,
+    is_data,
+    is_identifier,
+    is_prose,
+    mostly,
+    share,
+    variety,
+)
 
 _WHERE = "under [corpus] in a config"
 
 
 class Roles:
-    """A long table ends up with `text` and no `languages`; a wide one, the other way round."""
+    """The meaning of a table's columns.
 
-    def __init__(self, table: Table, mapping: Mapping[str, str]) -> None:
+    A long table has a `text` role and no `languages`. A wide table has `languages` and no `text`.
+    """
+
+    def __init__(self, table: DataTable, mapping: Mapping[str, str]) -> None:
         if not table.numbers:
             raise NoTranslationsError(f"{table.origin} is empty: it has no rows of text.")
         self.table = table
@@ -26,12 +48,12 @@ class Roles:
         self.of = {role.lower(): field for role, field in mapped.items() if role.lower() in ROLES}
         self.languages = {code: f for code, f in mapped.items() if code.lower() not in ROLES}
         free = [field for field in table.fields if field.name and field not in mapped.values()]
-        found = language_columns.by_name(free)
+        found = by_name(free)
         found += self._ids_that_are_languages(free, [*self.languages.values(), *found])
         self._give_usual_roles([field for field in free if field not in found])
         doubtful = [field.name for field in found if is_also_a_word(field.name)]
         if found and not self.languages and not self.is_long:
-            guessed = [f for f in free if f not in found and language_columns.follows(f, found)]
+            guessed = [f for f in free if f not in found and follows(f, found)]
             doubtful[:0] = [f.name for f in guessed if not languages.is_common(label_in(f.name))]
             found += guessed
         self.notes += note("Columns read as languages because they hold text", doubtful)
@@ -44,7 +66,7 @@ class Roles:
     def is_long(self) -> bool:
         return "text" in self.of and ("language" in self.of or "pair" in self.of)
 
-    def _named(self, name: str) -> Field:
+    def _named(self, name: str) -> Column:
         fields, origin = self.table.fields, self.table.origin
         matches = [field for field in fields if field.name == name]
         matches = matches or [field for field in fields if field.name.casefold() == name.casefold()]
@@ -55,14 +77,14 @@ class Roles:
             raise InputError(f"{origin} has two columns {name!r}. Rename one.")
         return matches[0]
 
-    def _ids_that_are_languages(self, free: list[Field], known: list[Field]) -> list[Field]:
+    def _ids_that_are_languages(self, free: list[Column], known: list[Column]) -> list[Column]:
         ids = [field for field in free if (role_of(field.name) or [""])[0] == "id"]
         known = [field for field in known if field.sample]
-        unsure = list(filter(language_columns.may_be_id_or_language, ids)) if known else []
+        unsure = list(filter(may_be_id_or_language, ids)) if known else []
         has_id = "id" in self.of or len(unsure) < len(ids)
         found = []
         for field in unsure:
-            verdict = language_columns.is_translation(field, known, has_other_id=has_id)
+            verdict = is_translation(field, known, has_other_id=has_id)
             if verdict is None:
                 raise InputError(
                     f"{self.table.origin}: the column {field.name!r} may hold identifiers or "
@@ -73,7 +95,7 @@ class Roles:
         self.notes += note("Columns read as keys, not as languages", keys)
         return found
 
-    def _give_usual_roles(self, free: list[Field]) -> None:
+    def _give_usual_roles(self, free: list[Column]) -> None:
         usual = {f: role for f in free if (role := role_of(f.name)) and role[0] not in self.of}
         for field in sorted(usual, key=usual.__getitem__):
             self.of.setdefault(usual[field][0], field)
@@ -88,7 +110,7 @@ class Roles:
             self.of["text"] = prose[0]
 
     def _settle_shape(self) -> None:
-        """A language that a file's name or a header states becomes a column of its own."""
+        """Decide between wide and long. A language stated by a name becomes a constant column."""
         stated, only = self.table.language, [*self.languages] if len(self.languages) == 1 else []
         if self.is_long and only:  # English, language, translation
             self.of["source"] = self.languages[only[0]]
@@ -107,16 +129,16 @@ class Roles:
             elif only and "text" not in self.of and _same(stated, only[0]):
                 self.of |= {"text": self.languages[only[0]], "language": self._constant(only[0])}
         if not self.is_long:
-            self._require_languages(set(self.languages), unsaid=("source", "text"))
+            self._require_languages(set(self.languages), unlabelled=("source", "text"))
             return
         self.languages = {}
         if "source" not in self.of or self.of.keys().isdisjoint(("source_language", "pair")):
             cells = self.of["language"].cells if "language" in self.of else ()
-            self._require_languages(set(map(as_name, cells)), unsaid=("source",))
+            self._require_languages(set(map(as_name, cells)), unlabelled=("source",))
 
-    def _require_languages(self, labels: set[str], unsaid: tuple[str, ...]) -> None:
-        """`unsaid`: the roles whose language this shape of table has no way to state."""
-        fields = [self.of.pop(role) for role in unsaid if role in self.of]
+    def _require_languages(self, labels: set[str], unlabelled: tuple[str, ...]) -> None:
+        """`unlabelled` lists the roles whose language this shape of table cannot state."""
+        fields = [self.of.pop(role) for role in unlabelled if role in self.of]
         names = [field.name for field in fields if is_prose(field.sample)]
         has_english = any(map(languages.is_english, labels))
         # Beside English and a translation, a `source` column says where the text came from.
@@ -135,9 +157,63 @@ class Roles:
                 f"and text. For other names, set `columns` {_WHERE}."
             )
 
-    def _constant(self, label: str) -> Field:
-        return Field("", [label] * len(self.table.numbers))
+    def _constant(self, label: str) -> Column:
+        return Column("", [label] * len(self.table.numbers))
 
 
 def _same(label: str, other: str) -> bool:
     return languages.parse(label) == languages.parse(other)
+
+
+def by_name(fields: Sequence[Column]) -> list[Column]:
+    """Return the columns named after a common language, unless they hold numbers or keywords."""
+    named = [f for f in fields if is_language(label_in(f.name)) and not role_of(f.name)]
+    named = [field for field in named if share(is_data, field.sample) < 0.8]
+    richest = max((variety(field.sample) for field in named), default=0)
+    return [field for field in named if not field.sample or variety(field.sample) > richest / 5]
+
+
+def follows(field: Column, known: Sequence[Column]) -> bool:
+    """Whether a column of another name holds prose whose lengths follow a known language's."""
+    if role_of(field.name) or is_metadata(field.name) or not is_prose(field.sample):
+        return False
+    if languages.is_common(label_in(field.name)):
+        return True
+    fullest = max(map(_lengths, known), key=np.count_nonzero)
+    return not quality.is_unrelated(_lengths(field), fullest)
+
+
+def may_be_id_or_language(field: Column) -> bool:
+    """`id` is also Indonesian and `no` Norwegian, where they hold words."""
+    has_words = bool(field.sample) and not mostly(is_identifier, field.sample)
+    return bool(role_of(field.name)) and is_language(field.name) and has_words
+
+
+def is_translation(field: Column, known: Sequence[Column], *, has_other_id: bool) -> bool | None:
+    """Whether an `id` or `no` column holds translations. None if it could also hold keys."""
+    if field.name.lower() == "no":  # nobody numbers rows with words
+        return True
+    texts, peers = field.sample, [peer.sample for peer in known]
+    if any(sum(map(eq, texts, peer)) * 2 > len(texts) for peer in peers):
+        return False  # the source text is the key
+    phrases, peers_phrases = share(_has_space, texts), max(share(_has_space, p) for p in peers)
+    if phrases > peers_phrases / 2:
+        is_numbered = mostly(lambda text: text[-1].isdigit(), texts)  # Step 3, GEN 1:1
+        return None if is_numbered and not has_other_id else True
+    only_slugs = all(map(_is_slug, texts)) and not any(mostly(_is_slug, peer) for peer in peers)
+    only_single_words = not phrases and peers_phrases > 0.5 and len(texts) > 2
+    if only_slugs or only_single_words:
+        return False
+    return True if has_other_id else None
+
+
+def _has_space(text: str) -> bool:
+    return " " in text
+
+
+def _is_slug(text: str) -> bool:
+    return text.isascii() and text.islower() and not _has_space(text)
+
+
+def _lengths(field: Column) -> quality.Lengths:
+    return np.array([len(as_text(cell) or "") for cell in field.cells], np.int64)

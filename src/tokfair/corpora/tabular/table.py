@@ -1,23 +1,56 @@
-"""A table as any format gives it, and where its header is."""
+"""A table in any format, and how its header is found and understood."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 
 from tokfair.core.errors import InputError
-from tokfair.corpora.cells import as_name, sample
 from tokfair.corpora.corpus import require_within_limit
-from tokfair.corpora.tabular.headers import is_known
+from tokfair.corpora.paths import is_language, words
+from tokfair.corpora.values import as_name, sample
 
 ROWS_SEARCHED = 30
-
 Row = tuple[int, Sequence[object]]  # its number in the file, and its cells
+# The usual column names for each role, without separators. An earlier name is preferred.
+ROLES = {
+    "id": "segmentid sentenceid sentid segid stringid messageid key id identifier sid uid no nr "
+    "num number # index idx line row",
+    "language": "targetlanguage targetlang tgtlang trglang languagecode langcode locale language "
+    "lang",
+    "text": "text sentence segment translation target targettext tgt trg content utterance value",
+    "source": "source sourcetext src original",
+    "source_language": "sourcelanguage sourcelang srclang",
+    "pair": "lp languagepair langpair pair",
+    "document": "documentid docid articleid document doc url",
+    "domain": "domain",
+    "split": "split",
+}
+_RANKS = {
+    name: (role, rank) for role, names in ROLES.items() for rank, name in enumerate(names.split())
+}
+_HEADER_WORDS = (
+    "alt",
+    "arg",
+    "bar",
+    "bug",
+    "cat",
+    "div",
+    "ext",
+    "len",
+    "min",
+    "more",
+    "new",
+    "run",
+    "to",
+)
+_TEXT_WORD = r"(?:text|sentence|translation)s?"
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
-    """A column."""
+class Column:
+    """A named column."""
 
     name: str
     cells: Sequence[object]
@@ -28,16 +61,16 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     origin: str
-    fields: Sequence[Field]
-    numbers: Sequence[int]  # what the user would call each row
+    fields: Sequence[Column]
+    numbers: Sequence[int]  # each row's number, for messages
     notes: tuple[str, ...] = ()
-    # What its file, sheet or subset says of the whole table.
+    # What the name of its file, sheet or subset says about the whole table.
     language: str | None = None
     pair: tuple[str, str] | None = None
     split: str = ""
-    file: str = ""  # its name, where a folder may hold other tables than translations
+    file: str = ""  # set if the table is one of several files, which need not all be translations
 
 
 def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
@@ -45,13 +78,13 @@ def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def find_header(rows: Sequence[Row], mapped: Iterable[str]) -> tuple[int, int]:
-    """The header's index among the first filled rows, and how many known names it has."""
+    """Return the header's index among the first non-empty rows, and its number of known names."""
     scores = []
     widest = 0
     for _, cells in rows:
         names = [name for cell in cells if (name := as_name(cell))]
         is_comment = names[0].startswith("# ") and not is_known(names[0], mapped)
-        # What stands above a header is narrower, so a row of data never passes for one.
+        # Rows above a header are narrower than it, so a row of data is never taken for one.
         could_be = len(names) > widest and not is_comment
         scores.append(sum(is_known(name, mapped) for name in names) if could_be else -1)
         widest = widest if is_comment else max(widest, len(names))
@@ -59,21 +92,23 @@ def find_header(rows: Sequence[Row], mapped: Iterable[str]) -> tuple[int, int]:
     return best, scores[best] if scores else -1
 
 
-def from_rows(origin: str, rows: Iterable[Row], mapped: Iterable[str], *, ragged: bool) -> Table:
-    """`ragged`: whether the format leaves out a row's last cells when they are empty."""
+def from_rows(
+    origin: str, rows: Iterable[Row], mapped: Iterable[str], *, ragged: bool
+) -> DataTable:
+    """`ragged` means that the format leaves out a row's last cells when they are empty."""
     rows = filled_rows(rows)
     top = list(islice(rows, ROWS_SEARCHED))
     if not top:
-        return Table(origin, [], [])
+        return DataTable(origin, [], [])
     index, _ = find_header(top, mapped)
     header_number, header = top[index]
     names = [as_name(cell) for cell in header]
     width = max(at for at, name in enumerate(names, 1) if name)
     numbers: list[int] = []
     columns: list[list[object]] = [[] for _ in range(width)]
-    notes = {f"Skipped what stands above the header in row {header_number}."} if index else set()
+    notes = {f"Skipped the rows above the header in row {header_number}."} if index else set()
     for number, cells in chain(top[index + 1 :], rows):
-        if tuple(cells) == tuple(header):  # as where files were joined
+        if tuple(cells) == tuple(header):  # this happens when files are concatenated
             notes.add("Skipped rows that repeat the header.")
             continue
         overflows = any(map(as_name, cells[width:]))
@@ -89,11 +124,11 @@ def from_rows(origin: str, rows: Iterable[Row], mapped: Iterable[str], *, ragged
         require_within_limit(width, len(numbers))
         for at, column in enumerate(columns):
             column.append(cells[at] if at < len(cells) else None)
-    return Table(origin, list(map(Field, names, columns)), numbers, tuple(sorted(notes)))
+    return DataTable(origin, list(map(Column, names, columns)), numbers, tuple(sorted(notes)))
 
 
-def from_records(origin: str, records: Iterable[tuple[int, Mapping[str, object]]]) -> Table:
-    """A column for each key. Nested objects, like `translation`, give theirs too."""
+def from_records(origin: str, records: Iterable[tuple[int, Mapping[str, object]]]) -> DataTable:
+    """Make a column of each key. A nested key is named by its path, like `translation.de`."""
     numbers: list[int] = []
     columns: dict[tuple[str, ...], list[object]] = {}
     for number, record in records:
@@ -104,8 +139,8 @@ def from_records(origin: str, records: Iterable[tuple[int, Mapping[str, object]]
         require_within_limit(len(columns), len(numbers))
     for column in columns.values():
         column += [None] * (len(numbers) - len(column))
-    fields = [Field(".".join(path).strip(), cells) for path, cells in columns.items()]
-    return Table(origin, fields, numbers)
+    fields = [Column(".".join(path).strip(), cells) for path, cells in columns.items()]
+    return DataTable(origin, fields, numbers)
 
 
 def _fields(record: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
@@ -114,3 +149,25 @@ def _fields(record: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], obj
             yield from (((key, *path), cell) for path, cell in _fields(value))
         else:
             yield (key,), value
+
+
+def role_of(name: str) -> tuple[str, int] | None:
+    """Return the usual role of a column with this name, and the name's rank for that role."""
+    return _RANKS.get("".join(words(name)))
+
+
+def is_also_a_word(name: str) -> bool:
+    """Whether a header that is a language's code or name is also an ordinary word."""
+    return bool(role_of(name)) or name.lower() in _HEADER_WORDS
+
+
+def label_in(name: str) -> str:
+    """`text_de`, `translation.de` and `de text` all hold the language `de`."""
+    return re.sub(rf"(?i)^{_TEXT_WORD}[-_. ]|[-_. ]{_TEXT_WORD}$", "", name)
+
+
+def is_known(name: str, mapped: Iterable[str]) -> bool:
+    if len(name) > 60:
+        return False
+    is_mapped = name.casefold() in (column.casefold() for column in mapped)
+    return is_mapped or bool(role_of(name)) or is_language(label_in(name))

@@ -1,13 +1,19 @@
 """`tokfair.inspect`: how a corpus is read, before anything is counted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tokfair.core.display import NOTHING, Table, number, printable
 from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath
-from tokfair.corpora.survey import Survey, survey
+from tokfair.core.languages import choices, names
+from tokfair.corpora import quality
+from tokfair.corpora.corpus import Corpus
+from tokfair.corpora.notes import in_full
 from tokfair.features.diagnostics.options import InspectOptions
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Answer
@@ -15,9 +21,26 @@ from tokfair.output.answer import Answer
 if TYPE_CHECKING:
     import pandas as pd
 
+_MAX_LANGUAGES = 5  # shown for each example segment
+_MAX_CHARACTERS = 100
+_MAX_NOTE_LENGTH = 1000
+
+Lengths = NDArray[np.int64]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Inspection(Survey, Answer):
+class Inspection(Answer):
+    corpus: str
+    reader: str
+    digest: str
+    segments: int
+    documents: int | None
+    reference: str | None  # None if the corpus lacks it
+    languages: list[dict[str, Any]]  # language, name, segments, gaps, shared, length
+    rows: list[dict[str, Any]]  # segment, domain, and texts by language
+    notes: list[str]
+    warnings: list[str]
+
     @property
     def table(self) -> "pd.DataFrame":
         """A row for each language."""
@@ -27,13 +50,54 @@ class Inspection(Survey, Answer):
 
     @property
     def basis(self) -> list[str]:
-        return [heading(self), *self.notes, *self.warnings]
+        return [self._heading(), *self.notes, *self.warnings]
 
     def as_json(self) -> Any:
         return dict(vars(self))
 
     def print(self) -> None:
-        show(self)
+        print(printable(self._heading()), end="\n\n")
+        self._print_languages()
+        self._print_rows()
+        lines = [f"Note: {_cut(n, _MAX_NOTE_LENGTH, '… (--json has all)')}" for n in self.notes]
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        print("", *map(printable, lines or ["Nothing was skipped or assumed."]), sep="\n")
+
+    def _heading(self) -> str:
+        documents = f" in {self.documents:,} documents" if self.documents else ""
+        languages = f"{len(self.languages):,} language" + "s" * (len(self.languages) != 1)
+        segments = f"{self.segments:,} segment" + "s" * (self.segments != 1)
+        reader = f", read as {self.reader}" if self.reader else ""
+        return f"{self.corpus}{reader}: {languages}, {segments}{documents}."
+
+    def _print_languages(self) -> None:
+        forms = {"segments": ",", "gaps": ",", "shared": ",", "length": ".2f"}
+        cells = [
+            [row["language"], row["name"], *(number(row[key], f) for key, f in forms.items())]
+            for row in self.languages
+        ]
+        Table(["language", "name", *forms], cells).print()
+        if self.reference:
+            reference = printable(self.reference)
+            print(
+                f"shared: segments that {reference} also has. "
+                f"length: their characters (not tokens) relative to {reference}."
+            )
+
+    def _print_rows(self) -> None:
+        for row in self.rows:
+            domain = f", in {row['domain']}" if row["domain"] else ""
+            print(f"\nSegment {row['segment']:,}{printable(domain)}")
+            texts = row["texts"]
+            codes = list(texts)
+            if len(codes) > _MAX_LANGUAGES:
+                codes = [c for c in codes if texts[c] or c == self.reference][:_MAX_LANGUAGES]
+            width = max(len(printable(code)) for code in codes)
+            for code in codes:
+                text = _cut(texts[code], _MAX_CHARACTERS, "…") or NOTHING
+                print(f"  {printable(code):{width}}  {printable(text)}")
+        if self.rows and len(self.languages) > _MAX_LANGUAGES:
+            print("Choose other languages with -l.")
 
 
 def inspect(
@@ -48,67 +112,74 @@ def inspect(
     config: StrPath | None = None,
     offline: bool = False,
 ) -> Inspection:
-    """Read a corpus and say how: the reader, each language's segments and gaps, all that was
-    skipped or assumed, and `rows` aligned segments. No tokenizer is loaded.
+    """Read a corpus and report how it was read. No tokenizer is loaded.
 
-    `corpus` is anything that `run` takes. `config` supplies it if it is left out, as well as the
-    languages and the reference.
+    The answer has the reader, each language's segments and gaps, everything that was skipped or
+    assumed, and `rows` aligned segments. `corpus` is anything that `run` takes. `config` can
+    supply the corpus, the languages and the reference.
     """
     options = InspectOptions.of(locals())
     inputs = Inputs.resolve(options)
     if not inputs.has_corpus:
         raise InputError("Give a corpus to inspect, or a config that names one.")
 
-    read, settings = inputs.corpus, inputs.config
-    if options.reference:
-        read.find(options.reference)  # only the default may be missing
-    found = survey(
-        read, inputs.languages(read), settings.languages, settings.reference, options.rows
+    whole, settings = inputs.corpus, inputs.config
+    code: str | None = None
+    warnings: list[str] = []
+    try:
+        code = whole.find(settings.reference)
+    except InputError as error:
+        if options.reference:  # only the default reference may be missing
+            raise
+        warnings.append(f"{error} A run will need --reference.")
+    chosen = whole.select([*([code] if code else []), *inputs.languages(whole)])
+    lengths = {c: np.array([len(s) for s in texts]) for c, texts in chosen.texts.items()}
+    titles = names(whole.texts)
+    return Inspection(
+        corpus=chosen.name,
+        reader=chosen.reader,
+        digest=chosen.digest,
+        segments=len(chosen),
+        documents=len(set(chosen.documents)) if chosen.documents else None,
+        reference=code,
+        languages=[
+            {"language": c, "name": titles[c], **_coverage(own, lengths[code] if code else None)}
+            for c, own in lengths.items()
+        ],
+        rows=[_row(chosen, at) for at in _examples(list(lengths.values()), options.rows)],
+        notes=[
+            *map(in_full, chosen.notes),
+            *choices([settings.reference, *settings.languages], whole.texts),
+        ],
+        warnings=[*quality.warnings(chosen, code)] if code else warnings,
     )
-    return Inspection(**vars(found))
 
 
-_MOST_LANGUAGES = 5  # in the rows
-_MOST_CHARACTERS = 100
-_LONGEST_NOTE = 1000
+def _coverage(own: Lengths, reference: Lengths | None) -> dict[str, Any]:
+    """Count a language's segments, and compare the ones that the reference also has."""
+    count = int(np.count_nonzero(own))
+    row = {"segments": count, "gaps": len(own) - count, "shared": None, "length": None}
+    if reference is None:
+        return row
+    shared = (own > 0) & (reference > 0)
+    ratio = float(own[shared].sum() / reference[shared].sum()) if shared.any() else None
+    return row | {"shared": int(shared.sum()), "length": ratio}
 
 
-def heading(survey: Survey) -> str:
-    documents = f" in {survey.documents:,} documents" if survey.documents else ""
-    languages = f"{len(survey.languages):,} language" + "s" * (len(survey.languages) != 1)
-    segments = f"{survey.segments:,} segment" + "s" * (survey.segments != 1)
-    reader = f", read as {survey.reader}" if survey.reader else ""
-    return f"{survey.corpus}{reader}: {languages}, {segments}{documents}."
+def _examples(lengths: Sequence[Lengths], count: int) -> list[int]:
+    """Choose segments from all over the corpus, among those that many languages have."""
+    filled = np.count_nonzero(lengths, axis=0)
+    full = np.flatnonzero(filled >= max(min(filled.max(), 2), filled.max() / 2))
+    return [int(full[round(at)]) for at in np.linspace(0, len(full) - 1, min(count, len(full)))]
 
 
-def show(survey: Survey) -> None:
-    print(printable(heading(survey)), end="\n\n")
-    forms = {"segments": ",", "gaps": ",", "shared": ",", "length": ".2f"}
-    cells = [
-        [row["language"], row["name"], *(number(row[key], form) for key, form in forms.items())]
-        for row in survey.languages
-    ]
-    Table(["language", "name", *forms], cells).print()
-    if survey.reference:
-        print(
-            f"shared: segments that {printable(survey.reference)} has too. length: their "
-            "characters over its, not tokens."
-        )
-    for row in survey.rows:
-        domain = f", in {row['domain']}" if row["domain"] else ""
-        print(f"\nSegment {row['segment']:,}{printable(domain)}")
-        codes = [code for code, text in row["texts"].items() if text or code == survey.reference]
-        codes = codes[:_MOST_LANGUAGES] if len(row["texts"]) > _MOST_LANGUAGES else row["texts"]
-        width = max(len(printable(code)) for code in codes)
-        for code in codes:
-            text = _cut(row["texts"][code], _MOST_CHARACTERS, "…") or NOTHING
-            print(f"  {printable(code):{width}}  {printable(text)}")
-    if survey.rows and len(survey.languages) > _MOST_LANGUAGES:
-        print("Choose other languages with -l.")
-    remarks = [f"Note: {_cut(note, _LONGEST_NOTE, '… (--json has all)')}" for note in survey.notes]
-    remarks += [f"Warning: {warning}" for warning in survey.warnings]
-    print("", *map(printable, remarks or ["Nothing was skipped or assumed."]), sep="\n")
+def _row(corpus: Corpus, at: int) -> dict[str, Any]:
+    return {
+        "segment": at + 1,
+        "domain": corpus.domains[at] if corpus.domains else None,
+        "texts": {code: texts[at] for code, texts in corpus.texts.items()},
+    }
 
 
-def _cut(text: str, most: int, mark: str) -> str:
-    return text if len(text) <= most else text[:most] + mark
+def _cut(text: str, limit: int, mark: str) -> str:
+    return text if len(text) <= limit else text[:limit] + mark

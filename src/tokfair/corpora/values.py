@@ -1,4 +1,4 @@
-"""What the cells of a column look like: numbers, identifiers or prose."""
+"""Tell whether the values of a field are numbers, identifiers or prose."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,12 +12,14 @@ _KEY_MARK = re.compile(r"\d|_|[a-z][A-Z]|\w[./:]\w|^\w$")
 
 
 def as_text(cell: object) -> str | None:
-    """Missing is empty. None for a date, a truth value or the like: what was typed is lost."""
+    """Return a cell's text, which is empty if the cell is missing.
+
+    Return None for a date, a boolean or the like, since the text that was typed is lost.
+    """
     if isinstance(cell, str):
         return cell
-    if cell is None or (
-        isinstance(cell, float) and cell != cell
-    ):  # NaN is how pandas writes a missing value
+    is_nan = isinstance(cell, float) and cell != cell  # pandas's missing value
+    if cell is None or is_nan:
         return ""
     if type(cell) is int or (type(cell) is float and cell.is_integer()):
         return str(int(cell))
@@ -25,13 +27,13 @@ def as_text(cell: object) -> str | None:
 
 
 def as_name(cell: object) -> str:
-    """An id, a label or a column's name."""
+    """Normalise an id, a label or a column's name."""
     text = as_text(cell)
     return normalize("NFC", str(cell) if text is None else text).strip()
 
 
 def sample(cells: Sequence[object]) -> list[str]:
-    """Filled cells, spread through the column. What is not text stands as a digit."""
+    """Return non-empty cells from all over the column. A cell that is not text becomes "0"."""
     texts = (as_text(cell) for cell in cells if cell is not None)
     filled = ["0" if text is None else text for text in texts if text is None or text.strip()]
     return [text.strip()[:1000] for text in filled[:: 1 + len(filled) // _SAMPLE]]
@@ -46,12 +48,12 @@ def mostly(test: Callable[[str], object], texts: Sequence[str]) -> bool:
 
 
 def is_data(text: str) -> bool:
-    """A number, a date or an address."""
+    """Whether the text is a number, a date, a URL or an email address."""
     return not _LETTER.search(text) or bool(_DATA.fullmatch(text))
 
 
 def is_identifier(text: str) -> bool:
-    """Data, or a key like `s12`, `menu.open` or `saveAs`."""
+    """Whether the text is data, or a key like `s12`, `menu.open` or `saveAs`."""
     return is_data(text) or bool(_WORD.fullmatch(text) and _KEY_MARK.search(text))
 
 
@@ -60,5 +62,5 @@ def variety(texts: Sequence[str]) -> float:
 
 
 def is_prose(texts: Sequence[str]) -> bool:
-    """Text that differs from row to row, unlike a status or a category."""
+    """Whether these are words that differ from row to row, unlike a status or a category."""
     return variety(texts) > 0.5 and not mostly(is_identifier, texts)

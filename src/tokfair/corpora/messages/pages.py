@@ -1,4 +1,4 @@
-"""Files that are translated whole. They line up by path, and each one's prose is a segment."""
+"""Files that are translated as a whole. They are matched by path, and each is one segment."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from html.parser import HTMLParser
 
 from tokfair.core import languages
-from tokfair.corpora import labels, locales
+from tokfair.corpora import paths
 from tokfair.corpora.corpus import Corpus
-from tokfair.corpora.labels import Place
-from tokfair.corpora.messages import Messages, Skipped
-from tokfair.corpora.reader import File, NoTranslationsError, Request, tracked
+from tokfair.corpora.messages.catalogue import Messages, Skipped
+from tokfair.corpora.paths import Place
+from tokfair.corpora.reader import File, NoTranslationsError, ReadRequest, tracked
 
-# Codes of common languages that in a page's path are far likelier to be plain words.
+# These language codes are far more likely to be ordinary words in a page's path.
 _WORDS = frozenset(
     "add arg as bar bin bug can cat div ext fan fat kit lab len log man men min my new or run "  # noqa: SIM905
     "sh so sum tag ten the to ts war was".split()
@@ -20,14 +20,14 @@ _WORDS = frozenset(
 _BLOCK_TAGS = re.compile(r"br|d[dt]|div|figcaption|h[1-6r]|li|p|summary|t[dhr]")
 
 
-def read(request: Request, paths: Mapping[File, str], prose: Callable[[File], str]) -> Corpus:
-    """`paths`: what to look for each file's language in."""
-    places = locales.locate(paths)
-    widest = Counter(place.group for place in places.values() if labels.is_sure(place.label))
+def read(request: ReadRequest, names: Mapping[File, str], prose: Callable[[File], str]) -> Corpus:
+    """`names` has the path in which to look for each file's language."""
+    places = paths.locate_locales(names)
+    widest = Counter(place.group for place in places.values() if paths.is_language(place.label))
     places = {
         file: place
         for file, place in places.items()
-        if not place.label or _is_language(place.label, others=widest[place.group] - 1)
+        if not place.label or _names_language(place.label, others=widest[place.group] - 1)
     }
     members = Counter(place.group for place in places.values())
     places = {file: place for file, place in places.items() if members[place.group] > 1}
@@ -54,7 +54,7 @@ def read(request: Request, paths: Mapping[File, str], prose: Callable[[File], st
 
 
 def visible_text(html: str) -> str:
-    """A line for each block, without tags, comments, scripts or blocks of code."""
+    """Return a line for each block of HTML, without tags, comments, scripts or code blocks."""
     parser = _VisibleText()
     parser.feed(html)
     parser.close()
@@ -64,8 +64,8 @@ def visible_text(html: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _is_language(label: str, others: int) -> bool:
-    """`others`: how many common languages its siblings have."""
+def _names_language(label: str, others: int) -> bool:
+    """`others` is the number of common languages among the page's siblings."""
     tag = languages.parse(label)
     if not tag or not languages.is_common(label) or label.lower() in _WORDS:
         return bool(tag) and not (tag and tag.variant) and others > 4

@@ -4,21 +4,22 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tokfair.core.errors import InputError
-from tokfair.corpora.cells import is_prose
 from tokfair.corpora.corpus import Corpus, checked_texts
-from tokfair.corpora.labels import is_metadata
+from tokfair.corpora.paths import is_metadata
 from tokfair.corpora.reader import NoTranslationsError
-from tokfair.corpora.tabular import records
+from tokfair.corpora.tabular import formats
 from tokfair.corpora.tabular.build import build
+from tokfair.corpora.values import is_prose
 
 _NAME = "own texts"
 
 
 def from_frame(frame: Any) -> Corpus:
-    table = records.from_frame(frame)
+    table = formats.table_from_frame(frame)
     try:
         return build(_NAME, [table], {})
-    except NoTranslationsError:  # with no language to go by, a column of prose is its own label
+    # If no column names a language, each column of prose is labelled by its name.
+    except NoTranslationsError:
         if not all(is_prose(field.sample) for field in table.fields):
             raise
         if any(is_metadata(field.name) and field.name != "source" for field in table.fields):

@@ -1,12 +1,13 @@
-"""Messages in nested objects, as JSON, YAML and TOML all hold them."""
+"""Find the messages in the nested objects of JSON, YAML and TOML, with their plural forms."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tokfair.core import languages
-from tokfair.corpora import plurals
-from tokfair.corpora.plurals import CATEGORIES, Plural, Text
+from tokfair.corpora.messages import plurals
+from tokfair.corpora.messages.plurals import CATEGORIES, Plural, Text
 
 # Extensions, FormatJS, go-i18n and translation services wrap a text in an object with notes.
 _TEXT_FIELDS = (
@@ -25,6 +26,7 @@ _NOTE_FIELD = re.compile(
 _METADATA = re.compile(
     r"@.*|\$schema|//.*|_+(comments?|meta(data)?|notes?)\w*|smartling", re.DOTALL
 )
+_SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)}|plural|[0-5])", re.DOTALL)
 
 
 class Leaf(NamedTuple):
@@ -33,8 +35,8 @@ class Leaf(NamedTuple):
     beside: set[str] | None = None  # the other fields of its object, if it is wrapped in one
 
 
-def messages(tree: Any, language: str, *, is_extension: bool = False) -> list[Leaf]:
-    """`is_extension`: whatever stands beside a `message` is a note."""
+def leaves_of(tree: Any, language: str, *, is_extension: bool = False) -> list[Leaf]:
+    """Return a tree's messages. In a browser extension, only the `message` field is text."""
     tree = _content(tree, language)
     if isinstance(tree, dict) and is_extension:
         objects = {key: value for key, value in tree.items() if isinstance(value, dict)}
@@ -46,12 +48,12 @@ def messages(tree: Any, language: str, *, is_extension: bool = False) -> list[Le
     leaves = list(_leaves(tree, (), language, unwrap=True))
     if sum(leaf.beside is not None for leaf in leaves) * 2 > len(leaves):
         return leaves
-    # Among plain texts, an object with a `message` and a `description` is two more of them.
+    # Among plain texts, an object with `message` and `description` holds two ordinary messages.
     return list(_leaves(tree, (), language, unwrap=False))
 
 
 def _content(tree: Any, language: str) -> Any:
-    """Without the file's word on its locale: Rails's root key, or Angular's `locale`."""
+    """Remove the file's own locale marker: Rails's root key, or Angular's `locale`."""
     if isinstance(tree, list) and all(isinstance(item, dict) and "id" in item for item in tree):
         return {item["id"]: item.get("translation", item) for item in tree}  # as go-i18n lists them
     if not isinstance(tree, dict):
@@ -95,3 +97,46 @@ def _plural(fields: dict[str, Any], language: str) -> Text | None:
         return forms["other"]
     plural = plurals.from_forms(forms, language)
     return plural._replace(one=forms.get("1", plural.one))
+
+
+def plural_stems(found: Mapping[str, Text]) -> set[str]:
+    """Find i18next's plural keys: `rose` for `rose_one` and `rose_other`, but not `step_two`."""
+    return {
+        stem
+        for stem, forms in _by_stem(found).items()
+        if ("plural" in forms and stem in found)
+        or (len(forms.keys() & CATEGORIES) > 1 and forms.keys() & {"few", "many", "other"})
+    }
+
+
+def with_plurals(found: Mapping[str, Text], stems: set[str], language: str) -> dict[str, Text]:
+    """Merge the suffixed keys of each plural into one message, at the position of the first."""
+    families = {stem: forms for stem, forms in _by_stem(found).items() if stem in stems}
+    result: dict[str, Text] = {}
+    for key, text in found.items():
+        stem = match[1] if (match := _SUFFIX.fullmatch(key)) and match[1] in families else key
+        if (forms := families.get(stem)) is None:
+            result[key] = text
+        elif all(map(str.isdigit, forms)) or forms.keys() >= {"0", "1", "2"}:
+            result[stem] = _numbered({int(n): t for n, t in forms.items() if n.isdigit()}, language)
+        else:  # the bare key is the singular in old versions, and the fallback for a missing form
+            bare = {"one": str(found[stem]), "other": str(found[stem])} if stem in found else {}
+            forms = bare | ({"other": forms["plural"]} if "plural" in forms else {}) | forms
+            result[stem] = plurals.from_forms(forms, language, ordinal=stem.endswith("_ordinal"))
+    return result
+
+
+def _numbered(forms: dict[int, str], language: str) -> Text:
+    if forms.keys() == {0}:  # to i18next, the language has no plural
+        return forms[0]
+    if languages.same_language(language, "sl"):  # i18next numbers Slovenian's form for 5 first
+        return plurals.Plural(forms.get(1, ""), forms.get(0, ""))
+    return plurals.from_numbered(forms, language)
+
+
+def _by_stem(found: Mapping[str, Text]) -> dict[str, dict[str, str]]:
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, text in found.items():
+        if isinstance(text, str) and (match := _SUFFIX.fullmatch(key)):
+            families[match[1]][match[2]] = text
+    return families

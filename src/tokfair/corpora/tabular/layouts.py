@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import compress
 
-from tokfair.corpora.cells import as_name
-from tokfair.corpora.tabular.table import Field, Table
+from tokfair.corpora.tabular.table import Column, DataTable
+from tokfair.corpora.values import as_name
 
 _VARIETY = ("iso_639_3", "iso_15924", "glottocode", "variant")
 
 
-def adapted(table: Table) -> Table:
+def adapted(table: DataTable) -> DataTable:
     columns = {column.name: column for column in table.fields}
     if columns.keys() >= {"id", "text", *_VARIETY[:2]}:
         return _flores_plus(table, columns)
@@ -32,21 +32,21 @@ def shortened(codes: list[str]) -> dict[str, str]:
     return names
 
 
-def _flores_plus(table: Table, columns: dict[str, Field]) -> Table:
+def _flores_plus(table: DataTable, columns: dict[str, Column]) -> DataTable:
     """Labels carry all four parts of a variety, until `shortened` has seen every table."""
-    blank = Field("", [None] * len(table.numbers))
+    blank = Column("", [None] * len(table.numbers))
     varieties = list(zip(*(columns.get(name, blank).cells for name in _VARIETY), strict=True))
     labels = {v: "".join(f"{as_name(part)}/" for part in v) for v in set(varieties)}
     kept = [columns[name] for name in ("id", "text", "url", "domain", "split") if name in columns]
-    return replace(table, fields=[*kept, Field("language", [labels[v] for v in varieties])])
+    return replace(table, fields=[*kept, Column("language", [labels[v] for v in varieties])])
 
 
-def _wmt24pp(table: Table, columns: dict[str, Field]) -> Table:
+def _wmt24pp(table: DataTable, columns: dict[str, Column]) -> DataTable:
     good = [as_name(flag).lower() not in ("true", "1") for flag in columns["is_bad_source"].cells]
     names = [n for n in ("lp", "source", "target", "document_id", "domain") if n in columns]
     return replace(
         table,
-        fields=[Field(name, list(compress(columns[name].cells, good))) for name in names],
+        fields=[Column(name, list(compress(columns[name].cells, good))) for name in names],
         numbers=list(compress(table.numbers, good)),
         notes=() if all(good) else ("Rows marked is_bad_source were left out.",),
     )

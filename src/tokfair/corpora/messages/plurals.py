@@ -1,6 +1,6 @@
-"""A plural message is two segments: what a reader sees for one thing, and for five.
+"""A plural message counts as two segments: its forms for 1 and for 5.
 
-Five, because two is a dual in some languages.
+We use 5 because 2 has a dual form in some languages.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from tokfair.core import languages
 COUNTS = (1, 5)
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 NOTE = "A plural message counts as two segments: its forms for 1 and for 5."
-# By language and number of forms. Babel follows CLDR's order, and these catalogues do not.
+# Keyed by language and number of forms. Babel follows CLDR's order, but these catalogues do not.
 _OLDER_ORDERS = {("cy", 4): (0, 2), ("he", 4): (0, 3), ("lv", 3): (0, 1), ("mt", 4): (0, 1)}
 
 
@@ -24,8 +24,8 @@ class Plural(NamedTuple):
 Text = str | Plural
 
 
-def shown(text: Text) -> tuple[str, str]:
-    """For each count. A language that needs no plural shows its one text for both."""
+def both_forms(text: Text) -> tuple[str, str]:
+    """Return the forms for 1 and 5. A text without a plural is used for both."""
     return (text, text) if isinstance(text, str) else text
 
 
@@ -58,7 +58,7 @@ def categories(language: str) -> list[str]:
 
 @cache
 def _locale(language: str) -> Any:
-    """English stands in for a language that CLDR lacks."""
+    """Return Babel's locale. A language that CLDR lacks gets the rules of English."""
     from babel import Locale, localedata
 
     tag = languages.parse(language)

@@ -1,0 +1,1 @@
+"""What the readers of app messages share: matching by key, source texts and plurals."""
