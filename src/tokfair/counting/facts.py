@@ -45,19 +45,28 @@ def _digests(corpus: Corpus) -> list[tuple[str, str]]:
 
 
 def example_rows(corpus: Corpus, codes: Sequence[str]) -> dict[str, int]:
-    """For each language, the segment to quote: the first short one that most languages have."""
-    present = sum(texts.sizes > 0 for texts in corpus.texts.values())
-    sizes = min(corpus.texts.values(), key=lambda texts: len(texts.data) or np.inf).sizes
-    score = 2 * present + ((sizes >= _SHORT_BYTES[0]) & (sizes <= _SHORT_BYTES[1]))
-    return {code: int(np.argmax(score * (corpus.texts[code].sizes > 0))) for code in codes}
+    """For each language, the segment to quote: about a sentence long, and in many languages."""
+    languages_with = sum(texts.sizes > 0 for texts in corpus.texts.values())
+    # Lengths are taken from the most complete language, and of those from the most compact.
+    sizes = min(
+        corpus.texts.values(), key=lambda t: (-np.count_nonzero(t.sizes), len(t.data))
+    ).sizes
+    off_length = np.abs(sizes - np.clip(sizes, *_SHORT_BYTES))
+    order = np.lexsort((np.negative(languages_with), off_length, sizes == 0))
+    return {code: int(order[np.argmax(corpus.texts[code].sizes[order] > 0)]) for code in codes}
 
 
 def examples(
-    corpus: Corpus, rows: Mapping[str, int], outcomes: Mapping[Key, Outcome]
+    corpus: Corpus, rows: Mapping[str, int], outcomes: Mapping[Key, Outcome], reference: str
 ) -> dict[str, Any]:
     """Each language's example and its tokens, in the form of examples.json."""
     quoted: dict[str, Any] = {
-        code: {"text": corpus.texts[code][row], "spans": {}} for code, row in rows.items()
+        code: {
+            "text": corpus.texts[code][row],
+            "reference_text": corpus.texts[reference][row],
+            "spans": {},
+        }
+        for code, row in rows.items()
     }
     for label, code in sorted(outcomes):
         if isinstance(counted := outcomes[label, code], Counted) and counted.example:

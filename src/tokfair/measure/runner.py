@@ -21,6 +21,7 @@ from tokfair.counting.tally import round_trip_warnings
 from tokfair.measure.manifest import TokenizerCounts, describe_run
 from tokfair.measure.scoring import score
 from tokfair.measure.selection import default_tokenizers, labelled, resolved
+from tokfair.metrics.evidence import is_thin
 from tokfair.result import Result
 from tokfair.vocabulary import training_text
 
@@ -76,12 +77,14 @@ def measure(
         *_coverage_notes(config, counts),
         *round_trip_warnings(faults),
     ]
-    may_quote = corpus.quotable if config.examples is None else config.examples
+    examples = {}
+    if (corpus.quotable if config.examples is None else config.examples) and not config.joined:
+        examples = facts.examples(counted, rows, outcomes, config.reference)
     manifest = describe_run(config, chosen, counts, columns, warnings)
     return Result(
         manifest,
         **score(manifest, counts),
-        examples=facts.examples(counted, rows, outcomes) if may_quote and not config.joined else {},
+        examples=examples,
         read_counts=lambda: counts,
     )
 
@@ -127,6 +130,12 @@ def _coverage_notes(config: Config, counts: Counts) -> list[Note]:
         most = sorted(spare, key=spare.__getitem__, reverse=True)
         unmatched = listed((named(code, f"{spare[code]:,}") for code in most), _MOST_NAMED)
         lines.append(f"Segments that the reference lacks are left out: {unmatched}.")
+    fullest = max(own, key=own.__getitem__)
+    if is_thin(total, own[fullest]):
+        lines.append(
+            f"Low sample: the reference has only {total:,} segments where {named(fullest)} has "
+            f"{own[fullest]:,}, so no premium here is reliable. Choose another --reference."
+        )
     notes = as_notes("gaps", lines)
 
     documents = int(counts.clusters.max()) + 1
