@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,11 @@ CONTRACT = "tokenizer,language,name,tokens,reference_tokens,premium,low,high,los
 
 @pytest.mark.slow
 def test_a_bare_run(cli, hub):
-    done = cli("run")
+    for name in ("gpt2", "smollm2", "flan-t5", "xlm-r", "mbert", "whisper"):
+        hub(name)
+    done = cli("run", "--offline")
     assert done.returncode == 0
+    assert len(done.stdout.splitlines()) < 50
     assert "model-written" in done.stdout
     assert "flores200" in done.stdout
     result = tokfair.load("tokfair-result")
@@ -29,17 +33,25 @@ def test_a_bare_run(cli, hub):
         assert result.signature in Path("tokfair-result", table).read_text("utf-8")
 
 
-def test_with_no_network_the_baselines_are_still_written(tmp_path):
-    dead = {"HF_ENDPOINT": "http://127.0.0.1:1", "TOKFAIR_CACHE": str(tmp_path / "cache")}
+@pytest.fixture
+def dead_address():
+    """A port of our own that refuses every connection."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unused.getsockname()[1]}"
+
+
+def test_with_no_network_the_defaults_are_skipped_in_one_line(tmp_path, dead_address):
+    dead = dict.fromkeys(["HF_ENDPOINT", "HTTPS_PROXY", "https_proxy"], dead_address)
+    dead |= {"NO_PROXY": "", "no_proxy": "", "TOKFAIR_CACHE": str(tmp_path / "cache")}
     dead["HF_HUB_CACHE"] = str(tmp_path / "hub")  # or this machine's own copies would serve
     command = [sys.executable, "-m", "tokfair", "run", "--no-report", "-o", tmp_path / "out"]
     done = subprocess.run(command, env=os.environ | dead, capture_output=True, text=True)
-    assert done.returncode == 3
-    assert "gpt2 failed: Could not fetch" in done.stdout
-    assert "tokfair fetch" in done.stdout
+    assert done.returncode == 0
+    assert sum("gpt2" in line for line in done.stdout.splitlines()) == 1
     assert "Traceback" not in done.stderr
     coverage = tokfair.load(tmp_path / "out").summary.set_index("tokenizer")["coverage"]
-    assert coverage[coverage > 0].to_dict() == {"chars": 34, "bytes": 34}
+    assert (coverage["chars"], coverage["bytes"], "gpt2" in coverage) == (34, 34, False)
 
 
 def test_tables_are_byte_identical_whatever_the_workers_or_the_cache(cli, hub):

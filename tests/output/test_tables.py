@@ -26,7 +26,7 @@ def test_every_table_is_signed(gaps, tmp_path):
     files = written(gaps, tmp_path)
     for name in NAMES:
         assert markdown_text(gaps.signature) in files[f"{name}.md"]
-        assert gaps.signature in files[f"{name}.tex"].replace(r"\textbar{}\allowbreak{}", "|")
+        assert f"% {gaps.signature}" in files[f"{name}.tex"].splitlines()
 
 
 def test_premiums_are_over_shared_segments_and_withheld_where_lossy(gaps):
@@ -45,7 +45,7 @@ def test_identical_tokenizers_are_shown_as_tied():
 
 
 def test_languages_without_a_speaker_figure_are_named(odd_labels, tmp_path):
-    assert r"No speaker figure: \[\*\]\<i\>\|x--y." in written(odd_labels, tmp_path)["measures.md"]
+    assert r"is known for \[\*\]\<i\>\|x--y." in written(odd_labels, tmp_path)["measures.md"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tokfair.core.files import write_atomically
 from tokfair.output import figures
 from tokfair.output.figures import Style
 from tokfair.output.tables import captions, latex
-from tokfair.output.tables.captions import Captioned, captioned_tables
+from tokfair.output.tables.captions import Captioned
 from tokfair.result import Result, save
 
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ def write(
     title: str | None = None,
 ) -> None:
     files = Files(folder, result.manifest["corpus"]["name"], style)
-    files.tables(*captioned_tables(result))
+    tables = captions.table_names(result)
+    as_markdown = {name: captions.captioned(result, name) for name in tables}
+    plain_premiums = captions.captioned(result, "premiums", intervals=False)
+    files.tables(as_markdown, as_markdown | {"premiums": plain_premiums})
     if tables_only:
         return
     from tokfair.output import page
@@ -60,13 +63,11 @@ class Files:
         self, as_markdown: Mapping[str, Captioned], as_latex: Mapping[str, Captioned]
     ) -> None:
         for name, each in as_markdown.items():
-            self.text(f"tables/{name}.md", captions.document(each))
+            self.text(f"tables/{name}.md", captions.markdown(each))
         for name, each in as_latex.items():
             label = self._label("tab", name)
-            if self.style.paper:
-                self.text(f"tables/{name}.tex", latex.table_floats(each, label, self.style.columns))
-            else:
-                self.text(f"tables/{name}.tex", latex.long_tables(each, label))
+            text = latex.tables(each, label, paper=self.style.paper, columns=self.style.columns)
+            self.text(f"tables/{name}.tex", text)
 
     def figure(self, name: str, sheet: "Sheet") -> None:
         from tokfair.output.figures import render

@@ -41,7 +41,7 @@ class Grid:
         self.scored = [row for row in standings if row["gini"] is not None]
         self.tokenizers: list[str] = [row["tokenizer"] for row in standings]
         self.yardsticks = [
-            row["tokenizer"] for row in standings if summary_tables.is_yardstick(row)
+            row["tokenizer"] for row in standings if row["baseline"] and not row["rank"]
         ]
         self.names = {
             code: label(name) for code, name in summary_tables.flagged_names(result).items()
@@ -55,7 +55,7 @@ class Grid:
         return [cell for cell in cells if cell["status"] == "ok"]
 
     def captioned(self, sheet: Sheet, title: str, lead: str) -> Sheet:
-        lead = f"{lead} {summary_tables.thin_note(self.result)}".strip()
+        lead = f"{lead} {summary_tables.low_sample_note(self.result)}".strip()
         sheet.caption(title, lead, summary_tables.source(self.result), self.result.signature)
         return sheet
 
@@ -69,7 +69,7 @@ class Grid:
         """By one set of tokenizers for all, those that cover the most. Thin languages go last."""
         ranked = [row for row in self.scored if row["rank"]]
         judges = [row["tokenizer"] for row in ranked if row["coverage"] == ranked[0]["coverage"]]
-        thin = summary_tables.thin_languages(self.result)
+        thin = summary_tables.low_sample_languages(self.result)
 
         def order(code: str) -> tuple[bool, float]:
             premiums = [cell["premium"] for cell in self.covered(judges, [code])]

@@ -25,7 +25,7 @@ def sheet(result: Result, kind: str, page: Sheet) -> Sheet:
     title = f"Token premiums against {grid.reference}, by {kind}"
     if not grid.measured:
         return grid.blank(title, NO_PREMIUM, page)
-    thin = summary_tables.thin_languages(result)
+    thin = summary_tables.low_sample_languages(result)
     solid = {n: [c for c in codes if c not in thin] for n, codes in groups_of(result, kind).items()}
     if not (groups := _largest({name: codes for name, codes in solid.items() if codes}, kind)):
         return grid.blank(title, f"No {kind} has a language with a firm premium.", page)

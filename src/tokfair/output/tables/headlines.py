@@ -1,129 +1,255 @@
-"""What a result may be said to show. No baseline and no thin language makes a headline."""
+"""The findings of a result, in the sentences that the terminal, the page and the tables share.
 
-from collections.abc import Sequence
+They are about the first kind of tokenizer in the ranking, and about languages with enough text.
+The last one says what that leaves out.
+"""
 
-import pandas as pd
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from tokfair.core.display import records
+from tokfair.core.display import counted, records
 from tokfair.core.errors import listed
 from tokfair.metrics.comparisons import survives_languages
 from tokfair.output.tables import pairs, summary_tables
 from tokfair.output.tables.summary_tables import Row
 from tokfair.result import Result
 
-_MOST_PAIRS = 3
+_MOST_REVERSALS = 2
+_WITHHELD = {"lossy": ("lost text", "text is lost"), "failed": ("failures", "counting failed")}
 
 
-def contenders(result: Result) -> list[Row]:
-    """The ranked tokenizers that cover the most: one that drops hard languages only looks cheap."""
-    ranked = [row for row in _candidates(result) if row["worst"] is not None]
-    return [row for row in ranked if row["coverage"] == ranked[0]["coverage"]]
+class Headline(NamedTuple):
+    kind: Literal["most_even", "cheapest", "most_expensive", "left_out"]
+    topic: str  # a heading
+    subject: str  # the answer in a word or two
+    text: str
+
+
+def statements(result: Result) -> list[Headline]:
+    """The first is about the first row of the ranking, if there is anything to rank."""
+    return [*_most_even(result), *_cheapest(result), _most_expensive(result), _left_out(result)]
 
 
 def most_even(result: Result) -> list[Row]:
-    """Those that share the first place."""
-    rows = contenders(result)
+    """The tokenizers that share first place."""
+    rows = _contenders(result)
     return [row for row in rows if row["rank"] == rows[0]["rank"]]
 
 
 def cheapest(result: Result) -> Row | None:
-    """Settled pair by pair, since two that cover as many languages may not cover the same."""
-    rows = {row["tokenizer"]: row for row in contenders(result)}
-    losses = dict.fromkeys(rows, 0)
+    """Decided pair by pair, since two that cover as many languages may not cover the same ones."""
+    if len(result.manifest["languages"]) == 1:
+        rows = summary_tables.contenders(result)
+        return min(rows, key=lambda row: row["reference_tokens"], default=None)
+    rows = _contenders(result)
+    losses = {row["tokenizer"]: 0 for row in rows}
     for pair in records(result.comparisons):
-        if {pair["tokenizer"], pair["other"]} <= rows.keys() and pair["tokens_ratio"] != 1:
+        if {pair["tokenizer"], pair["other"]} <= losses.keys() and pair["tokens_ratio"] != 1:
             losses[pair["tokenizer" if pair["tokens_ratio"] > 1 else "other"]] += 1
-    return rows[min(losses, key=losses.__getitem__)] if rows else None
+    return min(rows, key=lambda row: (losses[row["tokenizer"]], row["mean_tokens"]), default=None)
 
 
-def worst_served(result: Result, most: int = 3) -> list[Row]:
-    """The languages whose lowest premium under any ranked tokenizer is highest: those cells."""
-    cells = _firm_cells(result).dropna(subset="premium")
+def _contenders(result: Result) -> list[Row]:
+    """Without those that have no reliable premium at all."""
+    return [row for row in summary_tables.contenders(result) if row["worst"] is not None]
+
+
+def _rivals(result: Result, label: str) -> dict[str, Row]:
+    """The other contenders, each with its comparison against this one."""
+    others = {row["tokenizer"] for row in _contenders(result)} - {label}
+    return {
+        rival: pair
+        for pair in records(result.comparisons)
+        if label in (sides := {pair["tokenizer"], pair["other"]})
+        for rival in sides & others
+    }
+
+
+def _noun(result: Result) -> str:
+    """What to call a leader, so that an encoder further down does not contradict the sentence."""
+    kinds = {row["kind"] for row in summary_tables.standings(result) if row["rank"]}
+    return "generative tokenizer" if len(kinds) > 1 else "tokenizer"
+
+
+def _most_even(result: Result) -> Iterator[Headline]:
+    if not (tied := most_even(result)):
+        return
+    first, rows = tied[0], _contenders(result)
+    label, rivals = first["tokenizer"], _rivals(result, first["tokenizer"])
+    gini = f"a Gini of {first['gini']:.3f}"
+    covered = counted(first["coverage"], "language")
+    some_cover_less = len(summary_tables.leaders(result)) > len(rows)
+    if len(rows) == 1:
+        reason = "ranks first because it covers the most languages. It " * some_cover_less
+        yield Headline("most_even", "Evenness", label, f"{label} {reason}has {gini} on {covered}.")
+        return
+
+    field = counted(len(rows), _noun(result)) + f" that cover {covered}" * some_cover_less
+    sentences = [f"{label} is the most even of the {field}, with {gini}."]
+    if others := [row["tokenizer"] for row in tied[1:]]:
+        sentences.append(f"It is tied with {listed(others)}.")
+    if cheaper := [x for x, pair in rivals.items() if pairs.cheaper_everywhere(pair) == x]:
+        sentences.append(f"But it needs more tokens than {listed(cheaper)} in every language.")
+    if close := [
+        x for x, p in rivals.items() if p["fairer"] == label and not survives_languages(p)
+    ]:
+        sentences.append(
+            f"Its lead over {listed(close)} is not significant when languages are resampled."
+        )
+    yield Headline("most_even", "Most even", label, " ".join(sentences))
+
+
+def _cheapest(result: Result) -> Iterator[Headline]:
+    if not (best := cheapest(result)):
+        return
+    label = best["tokenizer"]
+    if len(result.manifest["languages"]) == 1:
+        if len(summary_tables.contenders(result)) > 1:
+            text = f"{label} is the cheapest, at {best['reference_tokens']:,} tokens."
+            yield Headline("cheapest", "Cheapest", label, text)
+        return
+
+    cost = f"{best['mean_tokens']:,.0f} tokens for the average language"
+    rows, rivals = _contenders(result), _rivals(result, label)
+    if not rivals:
+        yield Headline("cheapest", "Cost", label, f"{label} needs {cost}.")
+        return
+
+    def strength(rival: str) -> tuple[int, float]:
+        ratio = rivals[rival]["tokens_ratio"]
+        return pairs.languages_won(rivals[rival], rival), min(ratio, 1 / ratio)
+
+    first = rows[0]["tokenizer"]
+    sentences = [f"{label} is {'also ' * (label == first)}the cheapest, at {cost}."]
+    compared = dict.fromkeys(x for x in (first, max(rivals, key=strength)) if x in rivals)
+    sentences += [pairs.sentence(rivals[rival]) for rival in compared]
+    if best["mean_tokens"] > min(row["mean_tokens"] for row in rows):
+        sentences.append(
+            "Totals compare only the text that both tokenizers cover, so the ranking's mean "
+            "tokens are in another order."
+        )
+    sentences += _reversals(result, first)[:_MOST_REVERSALS]
+    yield Headline("cheapest", "Cheapest", label, " ".join(sentences))
+
+
+def _reversals(result: Result, first: str) -> list[str]:
+    """Below the first row too, the more even of two tokenizers can cost more in every language."""
+    others = set(summary_tables.leaders(result)) - {first}
+    return [
+        f"{pair['fairer']} is more even than {cheaper}, but needs more tokens in all "
+        f"{pair['languages']} languages."
+        for pair in records(result.comparisons)
+        if pair["fairer"] and {pair["tokenizer"], pair["other"]} <= others
+        if (cheaper := pairs.cheaper_everywhere(pair)) not in ("", pair["fairer"])
+    ]
+
+
+def _most_expensive(result: Result) -> Headline:
+    names, leaders = summary_tables.language_names(result), summary_tables.leaders(result)
+    cells = records(result.premiums[result.premiums["language"] != result.reference])
+    reliable = [cell for cell in cells if cell["tokenizer"] in leaders and not cell["thin"]]
+    measured: dict[str, list[Row]] = {}
+    for cell in reliable:
+        if cell["status"] == "ok":
+            measured.setdefault(cell["language"], []).append(cell)
+    lossy = (cell["language"] for cell in reliable if cell["status"] == "lossy")
+    lost = [names[code] for code in dict.fromkeys(lossy) if code not in measured]
+
+    subjects, sentences = lost[:1], []
+    if measured:
+        worst = max(measured.values(), key=lambda each: min(cell["premium"] for cell in each))
+        subject, sentence = _at_its_best(result, worst)
+        subjects.append(subject)
+        sentences += [sentence, *_highest(result, cells, min(c["premium"] for c in worst))]
+    if lost:
+        who = leaders[0] if len(leaders) == 1 else f"Every {_noun(result)}"
+        sentences.append(f"{who} loses too much of the text to give a premium for {listed(lost)}.")
+    if sentences:
+        return Headline("most_expensive", "Pays most", subjects[-1], " ".join(sentences))
+    if len(names) == 1:
+        text = f"{names[result.reference]} is the only language, so there is a cost but no premium."
+    else:
+        text = "There is no reliable premium: every language is lossy, failed or has a low sample."
+    return Headline("most_expensive", "Premiums", "none", text)
+
+
+def _at_its_best(result: Result, cells: Sequence[Row]) -> tuple[str, str]:
+    """The name of the language whose lowest premium is the highest, and a sentence on it."""
+    names, leaders = summary_tables.language_names(result), summary_tables.leaders(result)
+    lowest = min(cells, key=lambda cell: (cell["premium"], leaders.index(cell["tokenizer"])))
+    fewest = min(cells, key=lambda cell: cell["tokens"])
+    label, name, reference = lowest["tokenizer"], names[lowest["language"]], names[result.reference]
+    takes = f"{name} takes {lowest['premium']:.2f}× the tokens of {reference}"
+    if lowest["premium"] <= 1:
+        under = f"Under {label}" if len(leaders) == 1 else "At its lowest premium"
+        return "none", f"{under}, no language takes more tokens than {reference}."
+    if len(leaders) == 1:
+        return name, f"{name} pays most: under {label}, {takes.replace(name, 'it', 1)}."
+    if fewest["tokens"] == lowest["tokens"]:
+        return name, f"Even with its best {_noun(result)} ({label}), {takes}."
+    # A tokenizer that is bad at the reference has low premiums, and must not be called the best.
+    return name, (
+        f"Even at its lowest premium (under {label}), {takes}. "
+        f"It needs the fewest tokens under {fewest['tokenizer']}."
+    )
+
+
+def _highest(result: Result, cells: Sequence[Row], already_said: float) -> Iterator[str]:
+    ranked = {row["tokenizer"] for row in summary_tables.standings(result) if row["rank"]}
+    measured = [cell for cell in cells if cell["status"] == "ok"]
+    reliable = [cell for cell in measured if cell["tokenizer"] in ranked and not cell["thin"]]
+    top = max(reliable, key=lambda cell: cell["premium"])
+    if top["premium"] > max(already_said, 1):
+        is_top = top["premium"] == max(cell["premium"] for cell in measured)
+        where = "anywhere" if is_top else "apart from baselines and low samples"
+        name = summary_tables.language_names(result)[top["language"]]
+        yield f"The highest {where} is {name}, {top['premium']:.2f}× under {top['tokenizer']}."
+
+
+def _left_out(result: Result) -> Headline:
+    rows, leaders = summary_tables.standings(result), summary_tables.leaders(result)
+    names = summary_tables.language_names(result)
+    parts: dict[str, str] = {}  # by a short name for each
+    others = [row for row in rows if row["tokenizer"] not in leaders and row["coverage"]]
+    for kind, why in (("encoder", ", whose models generate no text"), ("baseline", "")):
+        if labels := [row["tokenizer"] for row in others if row["kind"] == kind]:
+            parts[f"{kind}s"] = f"the {kind}s ({listed(labels)}){why}"
+    for status, (subject, cause) in _WITHHELD.items():
+        struck = [
+            f"{row['tokenizer']} in {row[status]} of {counted(len(names), 'language')}"
+            for row in rows
+            if row[status] and row not in others
+        ]
+        if struck:
+            parts[subject] = f"{listed(struck, 3)}, where {cause}"
+    if low := summary_tables.low_sample_languages(result):
+        parts["low samples"] = f"languages with a low sample ({listed(names[c] for c in low)})"
+
+    sentences = [f"Left out of these findings: {'; '.join(parts.values())}."] if parts else []
+    skipped = [note for note in result.warnings if note.kind == "skipped_tokenizer"]
+    subject = ", ".join([*parts, *["skipped tokenizers"] * bool(skipped)]) or "nothing"
+    text = " ".join([*sentences, *skipped]) or "No tokenizer or language was left out."
+    return Headline("left_out", "Left out", subject, text)
+
+
+# The page still words its own headlines from these.
+
+contenders = _contenders
+
+
+def worst_served(result: Result) -> list[Row]:
+    cells = result.premiums.query("not thin and status == 'ok'")
+    cells = cells[cells["tokenizer"].isin(summary_tables.leaders(result))]
     best = cells.sort_values("premium", kind="stable").drop_duplicates("language")
-    return records(best[best["premium"] > 1].nlargest(most, "premium"))
+    return records(best[best["premium"] > 1].nlargest(3, "premium"))
 
 
 def unserved(result: Result) -> list[str]:
-    """The names of the languages whose text every ranked tokenizer loses."""
-    cells = _firm_cells(result)
+    cells = result.premiums.query("not thin")
+    cells = cells[cells["tokenizer"].isin(summary_tables.leaders(result))]
     served = set(cells.loc[cells["status"] == "ok", "name"])
-    return [
-        name
-        for name in cells.loc[cells["status"] == "lossy", "name"].unique()
-        if name not in served
-    ]
-
-
-def headlines(result: Result) -> list[str]:
-    """The answer in a few sentences: cost, evenness, how firm that is, and who pays most."""
-    even, cheap = most_even(result), cheapest(result)
-    lines = []
-    if cheap and len(contenders(result)) > 1:
-        lines += _choice(result, even, cheap)
-    if lost := unserved(result):
-        lines.append(f"Not served at all, since too much of the text is lost: {listed(lost)}.")
-    if worst := worst_served(result):
-        named = ", ".join(f"{cell['name']} {cell['premium']:.2f}" for cell in worst)
-        lines.append(f"Worst served, each by its lowest premium here: {named}.")
-    return lines + encoders_aside(result) if lines else []
+    return [x for x in cells.loc[cells["status"] == "lossy", "name"].unique() if x not in served]
 
 
 def encoders_aside(result: Result) -> list[str]:
-    chosen = {row["tokenizer"] for row in _candidates(result)}
-    aside = [label for label in summary_tables.encoders(result) if label not in chosen]
-    remark = f"That leaves out encoders, which write no text from a prompt: {listed(aside)}."
-    return [remark] if aside else []
-
-
-def _candidates(result: Result) -> list[Row]:
-    """The ranked tokenizers; an encoder's only if there is no other, since it writes no text."""
-    ranked, encoders = (
-        [r for r in summary_tables.standings(result) if r["rank"]],
-        summary_tables.encoders(result),
-    )
-    return [row for row in ranked if row["tokenizer"] not in encoders] or ranked
-
-
-def _firm_cells(result: Result) -> pd.DataFrame:
-    cells, labels = result.premiums, [row["tokenizer"] for row in _candidates(result)]
-    return cells[cells["tokenizer"].isin(labels) & ~cells["thin"]]
-
-
-def _choice(result: Result, even: Sequence[Row], cheap: Row) -> list[str]:
-    first, labels = even[0]["tokenizer"], [row["tokenizer"] for row in even]
-    rivals = {row["tokenizer"] for row in contenders(result)} - {first}
-    against = {
-        rival: pair
-        for pair in pairs.ranked_pairs(result)
-        if first in (sides := {pair["tokenizer"], pair["other"]})
-        for rival in sides & rivals
-    }
-    lines = [
-        f"Cheapest: {cheap['tokenizer']} ({_figures(cheap)}).",
-        f"Most even: {first} ({_figures(even[0])})"
-        + f", tied with {listed(labels[1:])}" * (len(even) > 1)
-        + ".",
-    ]
-    if pair := against.pop(cheap["tokenizer"], None):
-        lines.insert(0 if pairs.cheaper_everywhere(pair) else 2, pairs.sentence(pair))
-    # Elsewhere in the ranking too, the more even of two can be the dearer for everyone.
-    lines += [
-        pairs.sentence(other)
-        for other in pairs.ranked_pairs(result)
-        if other != pair and other["fairer"]
-        if pairs.cheaper_everywhere(other) not in ("", other["fairer"])
-    ][:_MOST_PAIRS]
-    if fragile := [
-        rival
-        for rival, pair in against.items()
-        if pair["fairer"] == first and not survives_languages(pair)
-    ]:
-        lines.append(
-            f"The lead of {first} in evenness over {listed(fragile)} does not survive another "
-            "choice of languages."
-        )
-    return lines
-
-
-def _figures(row: Row) -> str:
-    return f"{row['mean_tokens']:,.0f} tokens a language, Gini {row['gini']:.3f}"
+    return [_left_out(result).text] if summary_tables.encoders(result) else []

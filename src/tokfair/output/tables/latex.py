@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tokfair.core.display import Table, printable
 from tokfair.output.tables.captions import Captioned
+from tokfair.output.tables.summary_tables import Best
 
 # Widths in characters of \footnotesize.
 _PAGE = 106  # a page with margins of one inch
@@ -64,8 +65,17 @@ def escape(text: str) -> str:
     return re.sub("\0(?=[-'])", r"\\kern0pt", "".join(escaped)).replace("\0", "")
 
 
-def long_tables(each: Captioned, label: str) -> str:
-    lines = [r"% Needs \usepackage{booktabs,longtable}."]
+def tables(each: Captioned, label: str, *, paper: bool, columns: int | None) -> str:
+    return _table_floats(each, label, columns) if paper else _long_tables(each, label)
+
+
+def label_for(kind: str, subject: str, name: str) -> str:
+    """The subject is part of a label, so that one paper can hold several reports."""
+    return f"{kind}:" + "-".join(re.findall("[a-z0-9]+", f"{subject} {name}".lower()))
+
+
+def _long_tables(each: Captioned, label: str) -> str:
+    lines = [r"% Needs \usepackage{booktabs,longtable}.", _comment(each.sources[-1])]
     for part, caption in _captioned(list(_split_columns(each, _PAGE)), each.title, label):
         columns, head, body = _tabular(part)
         lines += [
@@ -81,7 +91,7 @@ def long_tables(each: Captioned, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def table_floats(each: Captioned, label: str, columns: int | None = None) -> str:
+def _table_floats(each: Captioned, label: str, columns: int | None) -> str:
     """Use one column if the table fits. A float cannot span pages, so a long table is split."""
     columns = columns or (1 if sum(_widths(each.table)) <= _COLUMNS[0] else 2)
     parts = [
@@ -89,7 +99,7 @@ def table_floats(each: Captioned, label: str, columns: int | None = None) -> str
         for part in _split_columns(each, _COLUMNS[columns - 1])
         for start in range(0, len(part.rows) or 1, _ROWS_IN_A_FLOAT)
     ]
-    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}.", _comment(each.sources[-1])]
     for part, caption in _captioned(parts, each.title, label):
         layout, head, body = _tabular(part)
         lines += _float(
@@ -106,16 +116,21 @@ def table_floats(each: Captioned, label: str, columns: int | None = None) -> str
 
 
 def figure_float(file: str, words: Sequence[str], label: str, columns: int) -> str:
-    """`words` are the title, then whatever else the figure would have said itself."""
-    title, *rest = (escape(text) for text in words)
+    """`words` are the title, the rest of the caption, and last the signature."""
+    title, *rest = (escape(text) for text in words[:-1])
     lines = _float(
         "figure",
         columns,
         rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{{file}}}",
-        rf"\caption[{{{title}}}]{{{title}. {' '.join(rest[:-1])} {{\scriptsize {rest[-1]}}}}}",
+        rf"\caption[{{{title}}}]{{{title}. {' '.join(rest)}}}",
         rf"\label{{{label}}}",
     )
-    return "\n".join([r"% Needs \usepackage{graphicx}.", *lines]) + "\n"
+    return "\n".join([r"% Needs \usepackage{graphicx}.", _comment(words[-1]), *lines]) + "\n"
+
+
+def _comment(text: str) -> str:
+    """One line of ASCII, so that no part of the text can end the comment."""
+    return f"% {printable(text).encode('ascii', 'backslashreplace').decode()}"
 
 
 def _float(kind: str, columns: int, *lines: str) -> list[str]:
@@ -130,7 +145,7 @@ def _captioned(parts: Sequence[Table], title: str, label: str) -> Iterator[tuple
 
 
 def _notes(each: Captioned) -> list[str]:
-    lines = (rf"\noindent {escape(text)}\par" for text in (each.note, *each.sources))
+    lines = (rf"\noindent {escape(text)}\par" for text in (each.note, *each.sources[:-1]))
     return [r"\raggedright\scriptsize", *lines]
 
 
@@ -154,10 +169,7 @@ def _split_columns(each: Captioned, room: int) -> Iterator[Table]:
 def _tabular(table: Table) -> tuple[str, list[str], list[str]]:
     """Return the column specification, the header lines and the body lines."""
     numeric = [table.is_numeric(column) for column in range(len(table.headers))]
-    body = [
-        _row(_signed(escape(x)) if n else escape(x) for x, n in zip(row, numeric, strict=True))
-        for row in table.rows
-    ]
+    body = [_row(map(_cell, row, numeric)) for row in table.rows]
     layout = "{@{}" + "".join("lr"[n] for n in numeric) + "@{}}"
     return layout, [r"\toprule", _row(map(escape, table.headers)), r"\midrule"], body
 
@@ -166,5 +178,6 @@ def _row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _signed(number: str) -> str:
-    return re.sub(r"(?<!\S)-(?=\d)", "$-$", number)
+def _cell(text: str, is_number: bool) -> str:
+    escaped = re.sub(r"(?<!\S)-(?=\d)", "$-$", escape(text)) if is_number else escape(text)
+    return rf"\textbf{{{escaped}}}" if isinstance(text, Best) else escaped

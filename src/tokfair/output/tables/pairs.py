@@ -15,29 +15,37 @@ def ranked_pairs(result: Result) -> list[Row]:
     return [x for x in records(result.comparisons) if {x["tokenizer"], x["other"]} <= ranked]
 
 
+def languages_won(pair: Row, label: str) -> int:
+    """The number of languages in which `label` needs fewer tokens than the other of the pair."""
+    return int(pair["cheaper_in" if label == pair["tokenizer"] else "dearer_in"])
+
+
 def cheaper_everywhere(pair: Row) -> str:
     """The label that needs fewer tokens in every shared language, or an empty string."""
-    sides = {"tokenizer": pair["cheaper_in"], "other": pair["dearer_in"]}
-    return next((pair[side] for side, count in sides.items() if count == pair["languages"]), "")
+    sides = (pair["tokenizer"], pair["other"])
+    return next((label for label in sides if languages_won(pair, label) == pair["languages"]), "")
 
 
 def sentence(pair: Row) -> str:
-    """Cost first, then evenness, then whether that outlasts another choice of languages."""
-    one, other, total, ratio = (
-        pair[k] for k in ("tokenizer", "other", "languages", "tokens_ratio")
+    """Which of the two needs fewer tokens in total, and in how many languages each does."""
+    one, other, ratio, total = (
+        pair[key] for key in ("tokenizer", "other", "tokens_ratio", "languages")
     )
-    count = pair["cheaper_in"]
     if ratio > 1:
-        one, other, count, ratio = other, one, pair["dearer_in"], 1 / ratio
-    if not pair["cheaper_in"] and not pair["dearer_in"]:
-        return f"{one} and {other} need the same tokens in all {total} languages."
-    share = f"all {total} languages" if count == total else f"{count} of {total} languages"
-    share += " and more in none" * (count == pair["cheaper_in"] + pair["dearer_in"] < total)
-    cost = f"{one} needs fewer tokens than {other} in {share}, {1 - ratio:.1%} fewer in all."
-    if not pair["fairer"]:
-        return f"{cost} Neither is clearly more even."
-    doubt = "" if survives_languages(pair) else ", but that may not hold for other languages"
-    return f"{cost} {pair['fairer']} is more even{doubt}."
+        one, other, ratio = other, one, 1 / ratio
+    won, lost = languages_won(pair, one), languages_won(pair, other)
+    if not won and not lost:
+        return f"{one} and {other} need the same number of tokens in all {total} languages."
+    split = f"fewer in {won} of {total} languages, and {other} in {lost or 'none'}."
+    if ratio == 1:
+        return f"{one} and {other} need the same total. {one} needs {split}"
+    share = f"{1 - ratio:.1%}" if ratio < 0.999 else "under 0.1%"
+    saving = f"{one} needs {share} fewer tokens"
+    if lost > won:
+        return f"{saving} in total, but {other} needs fewer in {lost} of {total} languages."
+    if won == total:
+        return f"{one} needs fewer tokens than {other} in all {total} languages, {share} fewer overall."
+    return f"{saving} than {other} in total. It needs {split}"
 
 
 def verdicts(result: Result) -> Table:
