@@ -10,14 +10,14 @@ import tokfair
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.spelling import in_letters
 from tokfair.core.files import bundled
-from tokfair.features.repair import reading
+from tokfair.vocabulary import words
 
 SAMPLE = bundled("data") / "sample"
 TEXTS = {
     label: (SAMPLE / f"{code}.txt").read_text("utf-8").splitlines()
     for label, code in {"en": "eng_Latn", "hi": "hin_Deva", "sw": "swh_Latn"}.items()
 }
-LEARN = {code: lines[:-12] for code, lines in TEXTS.items()}
+TRAIN = {code: lines[:-12] for code, lines in TEXTS.items()}
 TEST = {code: lines[-12:] for code, lines in TEXTS.items()}
 
 
@@ -56,7 +56,7 @@ def repair(base, tmp_path, monkeypatch):
     monkeypatch.setattr("tokfair.output.figures.render._Plot.savefig", lambda *_: None)  # for speed
     given = {
         "tokenizer": base,
-        "corpus": LEARN,
+        "corpus": TRAIN,
         "test": TEST,
         "add": 80,
         "output": tmp_path / "new",
@@ -65,17 +65,17 @@ def repair(base, tmp_path, monkeypatch):
 
 
 def test_the_command_writes_a_folder_that_others_can_use(cli, base, tmp_path):
-    write(tmp_path / "learn", LEARN), write(tmp_path / "test", TEST)
+    write(tmp_path / "learn", TRAIN), write(tmp_path / "test", TEST)
     line = ["repair", "-t", base, "--corpus", "learn", "--test", "test", "--add", 80, "--jobs", 1]
     done, out = cli(*line, "-o", "new"), tmp_path / "new"
     assert done.returncode == 0, done.stderr
-    for words in (
-        "0 of the 12 held out changed",
+    for phrase in (
+        "The 12 held-out ones were protected too",
         "0.04 million",
         "base: passed",
         "further training",
     ):
-        assert words in done.stdout
+        assert phrase in done.stdout
     config = json.loads((out / "tokenizer_config.json").read_text())
     assert (config["chat_template"], config["eos_token"]) == ("{{ messages }}", "<|end|>")
     assert (out / "premiums.png").stat().st_size
@@ -93,7 +93,7 @@ def test_the_command_writes_a_folder_that_others_can_use(cli, base, tmp_path):
     (out / "mine.txt").write_text("kept")
     assert cli(*line, "-o", "new").returncode == 0
     assert {file.name: file.read_bytes() for file in out.iterdir()} == first | {"mine.txt": b"kept"}
-    assert "was trained on" in " ".join(tokfair.run(tokenizers=out, corpus=LEARN).warnings)
+    assert "was trained on" in " ".join(tokfair.run(tokenizers=out, corpus=TRAIN).warnings)
 
 
 def test_the_curve_is_what_smaller_repairs_measure_and_a_target_stops_on_it(repair):
@@ -107,7 +107,7 @@ def test_the_curve_is_what_smaller_repairs_measure_and_a_target_stops_on_it(repa
     assert "is not met" in repr(repair(target=0.1))
 
 
-def test_tokens_go_to_the_dearest_unless_weights_say_otherwise(repair):
+def test_tokens_go_to_the_most_expensive_language_unless_weights_say_otherwise(repair):
     assert set(repair(add=20).added["language"]) == {"hi"}
     assert set(repair(add=20, weights={"Swahili": 9}).added["language"]) == {"sw"}
 
@@ -133,7 +133,7 @@ def test_it_says_how_much_held_out_text_needed_its_protection(repair):
     assert made.added["text"].tolist() == [" z", " zz"]
 
 
-def test_no_segment_is_both_learnt_from_and_judged_on(repair):
+def test_no_segment_is_both_trained_and_tested_on(repair):
     apart = repair().added
     assert repair(corpus=TEXTS).added["text"].tolist() == apart["text"].tolist()
     facts = repair(test=None, corpus=TEXTS).as_json()
@@ -161,15 +161,14 @@ def test_lifting_is_refused_if_it_would_change_protected_text(repair, tmp_path):
 
 def test_no_word_is_dropped_while_all_languages_together_fit(repair, monkeypatch):
     whole = repair().added
-    hindi, swahili = (len("".join(LEARN[code]).encode()) for code in ("hi", "sw"))
-    monkeypatch.setattr(reading, "MOST_WORD_BYTES", hindi + swahili)
-    monkeypatch.setattr(reading, "thinned", None)
+    hindi, swahili = (len("".join(TRAIN[code]).encode()) for code in ("hi", "sw"))
+    monkeypatch.setattr(words, "MAX_WORD_BYTES", hindi + swahili)
     assert repair().added.equals(whole)
 
 
 def test_plain_text_has_a_premium_only_on_a_parallel_test(repair, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_WORD_BYTES", 3000)  # so that rare words are sampled
-    folder = write(tmp_path / "plain", {"hi": LEARN["hi"], "sw": LEARN["sw"][3:]})
+    monkeypatch.setattr(words, "MAX_WORD_BYTES", 3000)  # so that rare words are sampled
+    folder = write(tmp_path / "plain", {"hi": TRAIN["hi"], "sw": TRAIN["sw"][3:]})
     alone, judged = repair(corpus=folder, test=None), repair(corpus=folder)
     hindi = alone.table.set_index("language").loc["hi"]
     assert hindi["tokens_after"] < hindi["tokens_before"] / 2
@@ -184,7 +183,7 @@ def test_plain_text_has_a_premium_only_on_a_parallel_test(repair, tmp_path, monk
         ({"add": 0}, "from 1 to"),
         ({"target": float("nan")}, "above 0"),
         ({"tokenizer": "bytes"}, "cannot be repaired"),
-        ({"test": LEARN}, "Nothing is left to learn from"),
+        ({"test": TRAIN}, "No training text is left"),
         ({"test": {"en": ["a"], "fr": ["b"]}}, "none of the languages"),
         ({"languages": "en"}, "no language to repair"),
         ({"weights": ["hi=-1"]}, "LANGUAGE=N"),
@@ -202,5 +201,5 @@ def test_what_cannot_be_done_is_refused_with_nothing_written(repair, tmp_path, o
 def test_other_folders_are_never_overwritten(repair, base):
     with pytest.raises(tokfair.TokfairError, match="not from `tokfair repair`"):
         repair(output=base)
-    with pytest.raises(tokfair.TokfairError, match="holds the tokenizer to repair"):
+    with pytest.raises(tokfair.TokfairError, match="which is an input here"):
         repair(tokenizer=repair().path)

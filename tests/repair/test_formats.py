@@ -14,7 +14,7 @@ from tokfair.backends import locate
 from tokfair.backends import tokenizers_api as api
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.files import bundled
-from tokfair.vocabulary.rank_files import special_tokens
+from tokfair.vocabulary.formats import special_tokens
 
 HINDI = (bundled("data") / "sample/hin_Deva.txt").read_text("utf-8").splitlines()
 SMALL = {"corpus": "sample", "languages": ["hi", "am", "km"], "add": 200, "lift_floor": True}
@@ -57,7 +57,7 @@ def test_llama_3_keeps_its_special_tokens_and_its_unmerged_entries(tmp_path):
 
 
 @pytest.mark.release
-def test_a_language_that_lifting_makes_dearer_fails_the_verdict(tmp_path):
+def test_a_language_that_lifting_makes_more_expensive_fails_the_verdict(tmp_path):
     made = tokfair.repair(tokenizer="llama3", output=tmp_path / "new", **SMALL)
     assert made.exit_status == 1 and "Hindi: tokens rose" in made.verdict.failures[0]
 
@@ -148,7 +148,7 @@ def test_a_sentencepiece_file_that_is_named_is_the_one_measured(data, hub, tmp_p
     assert loaded(folder / "tokenizer.model").encode(HINDI).rows() == own.encode(HINDI)
 
 
-def test_regained_text_is_no_regression_and_wordpieces_limit_is_named(tmp_path):
+def test_recovered_text_is_no_regression_and_wordpieces_limit_is_named(tmp_path):
     letters = ["[UNK]", *"abcd", *(f"##{letter}" for letter in "abcd")]
     (base := tmp_path / "vocab.txt").write_text("\n".join(letters))
     words = ["".join(word) for word in product("abcd", repeat=3)]
@@ -162,7 +162,7 @@ def test_regained_text_is_no_regression_and_wordpieces_limit_is_named(tmp_path):
     assert (german.lost_before, german.lost_after) == (4 / 64, 0)
     assert german.tokens_after / german.tokens_before == 64 / 61
     said = " ".join(made.basis)
-    assert made.verdict.passed and "Waived, as your own check would need: German" in said
+    assert made.verdict.passed and "The rise for German was waived" in said
     assert "over 100 characters unknown" in said and "still lose text: Thai 7.8%" in said
 
 

@@ -1,7 +1,8 @@
-"""A tokenizer.json that can take more entries, in each of the four families.
+"""A tokenizer.json to which tokens can be appended, for each of the four model families.
 
-An entry's *text* is the bytes that it matches in a pre-tokenized word. A WordPiece word is written
-with a space in front, so that `play` is " play" and `##ing` is "ing".
+An *entry* is a token as the vocabulary spells it. Its *text* is the bytes that it matches in a
+pre-tokenized word. A WordPiece word is written with a leading space, so the text of `play` is
+" play" and the text of `##ing` is "ing".
 """
 
 import json
@@ -17,9 +18,9 @@ from tokfair.backends.huggingface import HuggingFace
 from tokfair.backends.spelling import Spelling, from_letters, in_letters
 from tokfair.core.errors import InputError
 
-# A Unigram piece beats the old pieces that it joins by this much for each token that it saves:
-# more than a sentence's rounding, and less than most gaps between two segmentations.
-_MARGIN = 0.01
+# A new Unigram piece scores this much higher than the pieces that it replaces, for each token that
+# it saves. That is more than a sentence's rounding error, and less than most real score gaps.
+_SCORE_MARGIN = 0.01
 BYTE_LEVEL_STEP = {
     "type": "ByteLevel",
     "add_prefix_space": False,
@@ -36,27 +37,31 @@ class Family(StrEnum):
 
 
 @dataclass(frozen=True)
-class Token:
+class NewToken:
     text: bytes
-    replaces: tuple[int, ...]  # old ids
-    language: str
-    parts: tuple[bytes, ...] = ()  # the two texts that it joins; none for a single character
-    was_lost: bool = False
+    replaces: tuple[int, ...]  # the old ids that encoded this text
+    language: str  # the language that it was added for
+    parts: tuple[bytes, ...] = ()  # the two texts that it merges; empty for a single character
+    was_lost: bool = False  # whether the base could not encode this character at all
 
 
-class Editable:
-    roles: Mapping[str, str] = MappingProxyType({})  # as its own file names them: "eos": "</s>"
+class EditableVocabulary:
+    # Special tokens by role, such as {"eos": "</s>"}, if the base's own file names them.
+    roles: Mapping[str, str] = MappingProxyType({})
     notes: tuple[str, ...] = ()
 
     def __init__(self, spec: api.Spec, size: int = 0) -> None:
-        """`size` is how many ids are taken, if more are than `spec` lists."""
+        """`size` is the number of ids in use, if that is more than `spec` lists."""
         self.spec, self.spelling = spec, Spelling(spec)
         self.family = _family(self.spelling)
         vocab, added = spec["model"]["vocab"], spec.get("added_tokens") or []
-        listed = isinstance(vocab, list)
-        self.ids: dict[str, int] = {e: n for n, (e, _) in enumerate(vocab)} if listed else {**vocab}
+        is_list = isinstance(vocab, list)
+        self.ids: dict[str, int] = (
+            {e: n for n, (e, _) in enumerate(vocab)} if is_list else {**vocab}
+        )
         self._reserved = {token["content"] for token in added}
-        # The library numbers added tokens after the model's entries, so they would move.
+        # The library numbers added tokens after the model's entries. To keep their ids when the
+        # model grows, they have to become entries too.
         if self._reserved - self.ids.keys():
             self.ids = api.Loaded(spec).added_ids() | self.ids
         self.size = max(size, max(self.ids.values()) + 1)
@@ -66,16 +71,17 @@ class Editable:
         self.unknown = spec["model"].get("unk_id", self.ids.get(spec["model"].get("unk_token")))
 
     def reserve(self, tokens: Iterable[api.Spec]) -> None:
-        """Those that it lacks get the next ids, as transformers gives them."""
+        """Give the next ids to those of a config's tokens that are missing, like transformers."""
         for token in tokens:
             if (content := token["content"]) in self.ids:
                 continue
             self.ids[content], self.entries[self.size] = self.size, content
             self._reserved.add(content)
-            if token.get("special"):  # another would match in text, which the base's file does not
-                own = api.added_token(content, self.size)
-                own |= {key: token[key] for key in own.keys() & token.keys() - {"id"}}
-                self.spec["added_tokens"] = [*(self.spec.get("added_tokens") or []), own]
+            # An ordinary added token would match in text, which it did not in the base's file.
+            if token.get("special"):
+                added = api.added_token(content, self.size)
+                added |= {key: token[key] for key in added.keys() & token.keys() - {"id"}}
+                self.spec["added_tokens"] = [*(self.spec.get("added_tokens") or []), added]
             self.size += 1
 
     @property
@@ -83,16 +89,16 @@ class Editable:
         return self.family in (Family.BYTE_BPE, Family.FALLBACK_BPE)
 
     @cached_property
-    def fallback(self) -> dict[int, int]:
-        """The byte that each id such as that of `<0xE1>` stands for."""
+    def fallback_bytes(self) -> dict[int, int]:
+        """The byte that each fallback token, such as `<0xE1>`, stands for, by id."""
         names = {f"<0x{byte:02X}>": byte for byte in range(256)}
         is_on = self.spec["model"].get("byte_fallback") and self.family is not Family.BYTE_BPE
         return {self.ids[name]: b for name, b in names.items() if is_on and name in self.ids}
 
     def text_of(self, index: int) -> bytes | None:
-        """None for an id that may be no part of a new token."""
+        """The text of an old id, or None if it must not become part of a new token."""
         entry = self.entries[index]
-        if index == self.unknown or index in self.fallback or entry in self._reserved:
+        if index == self.unknown or index in self.fallback_bytes or entry in self._reserved:
             return None
         if self.family is Family.BYTE_BPE:
             return from_letters(entry)
@@ -100,10 +106,6 @@ class Editable:
             mark = self.spelling.continuation
             entry = entry.removeprefix(mark) if entry.startswith(mark) else f" {entry}"
         return entry.encode()
-
-    def with_spaces(self, text: bytes) -> bytes:
-        """As it is written, where the vocabulary has a mark for the space."""
-        return text if self.family is Family.BYTE_BPE else text.replace("▁".encode(), b" ")
 
     def entry_of(self, text: bytes) -> str:
         if self.family is Family.BYTE_BPE:
@@ -113,44 +115,57 @@ class Editable:
             return word[1:] if word.startswith(" ") else self.spelling.continuation + word
         return text.decode()
 
-    def extended(self, tokens: Sequence[Token]) -> api.Spec:
-        """Its tokenizer.json, with `tokens` after every old id."""
+    def with_spaces(self, text: bytes) -> bytes:
+        """The text with a real space for each `▁`, if the vocabulary uses that mark."""
+        return text if self.family is Family.BYTE_BPE else text.replace("▁".encode(), b" ")
+
+    def extended(self, tokens: Sequence[NewToken]) -> api.Spec:
+        """The content of tokenizer.json, with `tokens` appended after every old id."""
         model = dict(self.spec["model"])
         if self.family is Family.UNIGRAM:
-            model["vocab"] = self._scored(tokens)
+            model["vocab"] = self._scored_pieces(tokens)
         else:
             new = {self.entry_of(token.text): self.size + n for n, token in enumerate(tokens)}
             model["vocab"] = dict(sorted(self.ids.items(), key=lambda item: item[1])) | new
         if self.has_merges:
+            old = model["merges"]
             merges = [[self.entry_of(part) for part in t.parts] for t in tokens if t.parts]
-            model["merges"] = [*model["merges"], *_written_like(model["merges"], merges)]
+            as_strings = old and isinstance(old[0], str)
+            model["merges"] = [*old, *(map(" ".join, merges) if as_strings else merges)]
         added = [t | {"id": self.ids[t["content"]]} for t in self.spec.get("added_tokens") or []]
         return self.spec | {"model": model, "added_tokens": added}
 
-    def tokenizer(self, tokens: Sequence[Token]) -> HuggingFace:
-        return HuggingFace(json.loads(json.dumps(self.extended(tokens))))  # it changes its spec
+    def tokenizer(self, tokens: Sequence[NewToken]) -> HuggingFace:
+        copy = json.loads(json.dumps(self.extended(tokens)))  # the backend changes its argument
+        return HuggingFace(copy)
 
-    def own_files(self, tokens: Sequence[Token]) -> dict[str, bytes]:
-        """The same vocabulary in the format that it came in, if that is no tokenizer.json."""
-        return {}
+    def files(self, tokens: Sequence[NewToken]) -> dict[str, bytes]:
+        """tokenizer.json, and the same vocabulary in the base's own format if that is another."""
+        return {"tokenizer.json": as_json(self.extended(tokens))}
 
-    def _scored(self, tokens: Iterable[Token]) -> list[list[Any]]:
-        """No score is below the lowest old one, from which the unknown token's is derived."""
+    def _scored_pieces(self, tokens: Iterable[NewToken]) -> list[list[Any]]:
+        """The unknown token's score is derived from the lowest one, so none may be lower."""
         old = self.spec["model"]["vocab"]
         lowest = min(score for _, score in old)
 
-        def score(token: Token) -> float:
+        def score(token: NewToken) -> float:
             if any(self.text_of(index) is None for index in token.replaces):
                 return float(lowest)
-            joined = sum(old[index][1] + _MARGIN for index in token.replaces) - _MARGIN
+            joined = sum(old[index][1] + _SCORE_MARGIN for index in token.replaces) - _SCORE_MARGIN
             return float(max(joined, lowest))
 
         added = ([self.entries[index], lowest] for index in range(len(old), self.size))
         return [*old, *added, *([self.entry_of(token.text), score(token)] for token in tokens)]
 
 
-def _written_like(old: Sequence[Any], merges: list[list[str]]) -> Sequence[Any]:
-    return [" ".join(merge) for merge in merges] if old and isinstance(old[0], str) else merges
+def as_json(content: Any) -> bytes:
+    return json.dumps(content, ensure_ascii=False).encode()
+
+
+def cannot_repair(reason: str) -> InputError:
+    return InputError(
+        f"This tokenizer cannot be repaired: {reason}. `repair` takes {', '.join(Family)}."
+    )
 
 
 def _family(spelling: Spelling) -> Family:
@@ -171,11 +186,5 @@ def _family(spelling: Spelling) -> Family:
     elif spelling.continuation:
         return Family.WORDPIECE
     else:
-        reason = "its entries are whole words, which cannot be joined"
-    raise refusal(reason)
-
-
-def refusal(reason: str) -> InputError:
-    return InputError(
-        f"This tokenizer cannot be repaired: {reason}. `repair` takes {', '.join(Family)}."
-    )
+        reason = "its entries are whole words, which cannot be merged"
+    raise cannot_repair(reason)

@@ -1,18 +1,21 @@
-"""Keep combining marks inside words, where a split pattern cuts a word at each of them.
+"""Keep combining marks inside words, where a split pattern would split a word at each of them.
 
-Only a run of letters is changed, to go on through marks. So text in which no mark follows a
-letter, such as ASCII or an emoji with its selector, is split exactly as before.
+Only the pattern's run of letters is changed, so that it continues through marks. Text in which no
+mark follows a letter, such as ASCII or an emoji with its selector, is split exactly as before.
 """
 
 import re
 from typing import Any
 
+from tokfair.backends import Tokenizer
 from tokfair.backends import tokenizers_api as api
+from tokfair.backends.huggingface import HuggingFace
 from tokfair.backends.pretokenizer import split_by
+from tokfair.backends.ranks import Ranks
 from tokfair.core.errors import InputError
 from tokfair.sources import catalog
 
-# The other branches pass over escapes and classes, inside which nothing is to change.
+# The other branches skip escapes and character classes, which must not change.
 _LETTER_RUN = re.compile(r"(?P<run>\\p\{L\}\+)|\\.|\[(?:\\.|[^\]\\])*\]", re.DOTALL)
 
 
@@ -23,7 +26,7 @@ def lifted_pattern(pattern: str) -> str:
 
 
 def lifted(spec: api.Spec) -> api.Spec:
-    """`spec` itself, if it has no pattern that cuts at marks."""
+    """Returns `spec` itself if none of its patterns splits at marks."""
     old = list(api.steps(spec.get("pre_tokenizer")))
     new = [each for step in old for each in _lifted_step(step)]
     if new == old:
@@ -47,6 +50,12 @@ def _lifted_step(step: api.Spec) -> list[api.Spec]:
     return [step | {"pattern": {"Regex": lifted_pattern(regex)}} if regex else step]
 
 
-def cuts_at_marks(spec: api.Spec) -> bool:
-    steps = (step | {"add_prefix_space": False} for step in api.steps(spec.get("pre_tokenizer")))
-    return any(_lifted_step(step) != [step] for step in steps)
+def can_lift(base: Tokenizer) -> bool:
+    """Whether its pre-tokenizer splits words at combining marks."""
+    if isinstance(base, Ranks):
+        return lifted_pattern(base.pattern) != base.pattern
+    if not isinstance(base, HuggingFace):
+        return False
+    steps = api.steps(base.settings.get("pre_tokenizer"))
+    plain = (step | {"add_prefix_space": False} for step in steps)
+    return any(_lifted_step(step) != [step] for step in plain)

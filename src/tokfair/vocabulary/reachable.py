@@ -1,4 +1,4 @@
-"""Find, for each token, a text that encodes to it. One without a witness may still have some."""
+"""Search for a text that encodes to each token. The search can miss a reachable token."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,20 +7,20 @@ from itertools import product
 
 from tokfair.core import progress
 
-# Neighbours that end a word, carry one on, or are too rare to merge with it.
+# Contexts to try. They end a word, continue one, or are too rare to merge with the token.
 _BEFORE = ("", "\U00013000", "q", "\n", "0", "|", "ж", "ʒ", "ξ", "ق", "語", "x ")
 _AFTER = ("", "0", "x", " x", "\n", "\U00013000", "A")
-_COMPLETIONS = 3000  # drawn for a token that holds a part of a character
+_COMPLETIONS = 3000  # random attempts for a token that holds part of a character
 _CONTINUATIONS = range(0x80, 0xC0)
 
 
 def witnesses(
     encode: Callable[[Sequence[str]], Sequence[Sequence[int]]], pieces: Mapping[int, bytes]
 ) -> dict[int, str]:
-    """`pieces` gives the bytes that each id stands for."""
+    """A text for each id that was reached. `pieces` has the bytes that each id stands for."""
     found: dict[int, str] = {}
-    waiting = {index: _texts(piece) for index, piece in pieces.items()}
-    with progress.track("Tokens sought", len(waiting)) as advance:
+    waiting = {index: _candidates(piece) for index, piece in pieces.items()}
+    with progress.track("Tokens checked", len(waiting)) as advance:
         while waiting:
             tried = {i: text for i, texts in waiting.items() if (text := next(texts, None))}
             for (index, text), ids in zip(tried.items(), encode([*tried.values()]), strict=True):
@@ -32,7 +32,7 @@ def witnesses(
     return found
 
 
-def _texts(piece: bytes) -> Iterator[str]:
+def _candidates(piece: bytes) -> Iterator[str]:
     try:
         text = piece.decode()
     except UnicodeDecodeError:
@@ -44,7 +44,7 @@ def _texts(piece: bytes) -> Iterator[str]:
 
 
 def _completed(piece: bytes) -> Iterator[str]:
-    """With random bytes around it that make whole characters."""
+    """The piece with random bytes around it that complete its characters."""
     draw = random.Random(piece)
     for _ in range(_COMPLETIONS):
         head = b""

@@ -1,4 +1,7 @@
-"""A trained model carries a digest of each segment that it saw, but no text."""
+"""Training text: its weights, and the stamp by which a tokenizer's own training text is found.
+
+A stamp holds a digest of each training segment, and no text.
+"""
 
 import base64
 import hashlib
@@ -18,17 +21,17 @@ from tokfair.corpora.corpus import Corpus
 STAMP_FILE = "training_text.bin"  # beside a tokenizer whose own file cannot hold the stamp
 
 _DIGEST_BYTES = 8
-_MOST_DIGESTS = 2_000_000
+_MAX_DIGESTS = 2_000_000
 _MARK = "tokfair-trained-on-"
 # Version 1 ends a SentencePiece file, in binary. Version 2 is text, which any format can hold.
 _STAMP = re.compile(rf"{_MARK}(?:1.{{4}}(.*)|2:([\w+/=]*)\.)".encode(), re.DOTALL)
 _HEAD_BYTES = 4096
-_MOST_FILE_BYTES = 200_000_000
+_MAX_FILE_BYTES = 200_000_000
 
 
 class Segment(NamedTuple):
     text: str
-    times: int = 1  # that it counts
+    times: int = 1  # how many times it counts
     document: str = ""
 
 
@@ -36,26 +39,28 @@ Weighted = Sequence[Segment]
 
 
 def stamp(segments: Iterable[str]) -> str:
-    """Of very many segments, the lowest digests: a random part."""
+    """If there are too many segments, the lowest digests are kept as a random sample."""
     digests = np.unique(np.fromiter(map(_digest, segments), f"S{_DIGEST_BYTES}"))
-    return f"{_MARK}2:{base64.b64encode(digests[:_MOST_DIGESTS].tobytes()).decode()}."
+    return f"{_MARK}2:{base64.b64encode(digests[:_MAX_DIGESTS].tobytes()).decode()}."
 
 
 def is_stamped(path: Path) -> bool:
-    small = path.is_file() and path.stat().st_size <= _MOST_FILE_BYTES
+    small = path.is_file() and path.stat().st_size <= _MAX_FILE_BYTES
     return small and bool(_STAMP.search(path.read_bytes()))
 
 
 def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
-    """A line for each tokenizer that was trained on some of the corpus."""
-    records = {label: record for label, source in sources.items() if (record := _record(source))}
+    """A warning for each tokenizer that was trained on some of the corpus."""
+    records = {
+        label: record for label, source in sources.items() if (record := _stamped_digests(source))
+    }
     if not records:
         return []
     digests = [_digest(text) for texts in corpus.texts.values() for text in texts if text]
     return [
         Note(
-            f"{label} was trained on {'at least ' * (len(record) >= _MOST_DIGESTS)}{seen:,} of "
-            f"these {len(digests):,} segments (all languages together), which flatters it. "
+            f"{label} was trained on {'at least ' * (len(record) >= _MAX_DIGESTS)}{seen:,} of "
+            f"these {len(digests):,} segments (all languages together), so its counts are too low. "
             "Measure it on other text.",
             "trained_on_corpus",
             label,
@@ -65,14 +70,14 @@ def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
     ]
 
 
-def _record(source: Source) -> set[bytes]:
-    found = (match for content in _places(source) for match in _STAMP.finditer(content))
+def _stamped_digests(source: Source) -> set[bytes]:
+    found = (match for content in _stamped_contents(source) for match in _STAMP.finditer(content))
     record = b"".join(match[1] or base64.b64decode(match[2] or b"") for match in found)
     return {record[at : at + _DIGEST_BYTES] for at in range(0, len(record), _DIGEST_BYTES)}
 
 
-def _places(source: Source) -> Iterable[bytes]:
-    """What may hold a stamp. Any file but SentencePiece's begins with it, and so is seldom read."""
+def _stamped_contents(source: Source) -> Iterable[bytes]:
+    """Only SentencePiece files end with their stamp. Others are read only if they start with it."""
     if isinstance(model := getattr(source.live, "model", None), bytes):
         yield model
     for path in (p for own in source.files[:1] for p in (own, own.with_name(STAMP_FILE))):
@@ -84,7 +89,7 @@ def _places(source: Source) -> Iterable[bytes]:
 
 
 def _digest(segment: str) -> bytes:
-    """The same in any normal form, and whatever spaces a file leaves at the ends."""
+    """It does not depend on the normal form, or on white space at the ends."""
     text = normalize("NFKC", segment).strip()
     return hashlib.blake2b(text.encode(), digest_size=_DIGEST_BYTES).digest()
 
@@ -95,7 +100,7 @@ MAX_WEIGHT = 1000
 
 
 def parse_weights(given: Weights, find: Callable[[str], str]) -> dict[str, float]:
-    """By the label that `find` gives each language."""
+    """The weights by language. `find` turns a language's name into its label."""
     if isinstance(given, Mapping):
         given = [f"{language}={weight}" for language, weight in given.items()]
     weights = {}

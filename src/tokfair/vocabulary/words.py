@@ -1,78 +1,163 @@
-"""The distinct words of a stream of text, and what their counts say of other text."""
+"""Split a stream of text into words, and count the distinct ones in bounded memory.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+A *word* is whatever the tokenizer's pre-tokenizer yields. No token spans two words.
+"""
+
+import bz2
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, log, sqrt
+from itertools import islice
+from math import inf
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tokfair.core.texts import Texts
-from tokfair.vocabulary.pretokenize import Cutter
+from tokfair.backends import tokenizers_api as api
+from tokfair.backends.base import Ids
+from tokfair.backends.spelling import in_letters
+from tokfair.core import progress
+from tokfair.core.texts import Texts, sum_by_segment
+from tokfair.corpora.corpus import Corpus
+from tokfair.corpora.plain import PlainText
+from tokfair.vocabulary.editable import BYTE_LEVEL_STEP, EditableVocabulary, Family
 
-Floats = NDArray[np.float64]
-Numbered = Iterable[tuple[int, str]]  # texts, each with the number of its document
+NumberedLines = Iterable[tuple[int, str]]  # each line with the number of its document
 
-FOLDS = 16  # documents are dealt into this many heaps, to tell common words from topical ones
+FOLDS = 16  # counts are kept for this many groups of documents, to tell common from topical words
+LINES_PER_DOCUMENT = 5  # for text that does not mark its documents
+MAX_WORD_BYTES = 36_000_000  # of distinct words, for all languages together
 
+_WORD_BYTES_PER_LANGUAGE = 2_000_000  # that one language may always use while the others leave room
 _BATCH_CHARACTERS = 1_000_000
+_TOKENS_PER_COMPRESSED_BYTE = 0.6  # of English under bzip2, which is similar for most languages
+_LINES_TO_COMPRESS = 1000
+_SPACE_MARK = "▁".encode()
+
+
+class WordSplitter:
+    """Runs a vocabulary's normaliser and pre-tokenizer without its model.
+
+    Version 1 of the tokenizers library does not expose words. So the model is replaced by one that
+    gives a token for each byte, with other ids for the last byte of a word.
+    """
+
+    def __init__(self, vocabulary: EditableVocabulary) -> None:
+        spec, self._family = vocabulary.spec, vocabulary.family
+        letters = [*in_letters(bytes(range(256)))]
+        vocab = {entry: n for n, entry in enumerate([*letters, *(f"{x}</w>" for x in letters)])}
+        model: api.Spec = {
+            "type": "BPE",
+            "vocab": vocab,
+            "merges": [],
+            "end_of_word_suffix": "</w>",
+        }
+        added = (token for token in spec.get("added_tokens") or [] if not token.get("special"))
+        changes = {
+            "added_tokens": [token | {"id": n} for n, token in enumerate(added, len(vocab))],
+            **dict.fromkeys(("truncation", "padding", "post_processor", "decoder")),
+        }
+        if "piece_normalizer" in spec:  # the file was saved by version 1
+            model["byte_level"], changes["role_to_token"] = True, None
+        elif not vocabulary.spelling.is_byte_level:
+            steps = [*api.steps(spec.get("pre_tokenizer")), BYTE_LEVEL_STEP]
+            changes["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
+        self._encode = api.Loaded(spec | changes | {"model": model}).encode
+
+    def split(self, texts: Sequence[str]) -> tuple[Texts, Ids]:
+        """All the words, and the number of words in each text."""
+        encoded = self._encode(texts)
+        ids = np.asarray(encoded.ids)
+        is_byte = ids < 512  # and not an added token
+        ids, lengths = ids[is_byte], sum_by_segment(is_byte, encoded.lengths)
+        data, is_last = ids.astype(np.uint8), ids >= 256
+        if self._family in (Family.FALLBACK_BPE, Family.UNIGRAM) and len(data) > len(_SPACE_MARK):
+            # Many of these have no pre-tokenizer, but a run of spaces still starts a new piece.
+            a, b, c = _SPACE_MARK
+            spaces = np.flatnonzero((data[:-2] == a) & (data[1:-1] == b) & (data[2:] == c))
+            is_last[spaces[np.diff(spaces, prepend=-len(data)) != len(_SPACE_MARK)] - 1] = True
+        offsets = np.append(0, np.flatnonzero(is_last) + 1)
+        if self._family is Family.WORDPIECE:
+            data, offsets = np.insert(data, offsets[:-1], 32), offsets + np.arange(len(offsets))
+        return Texts(data.tobytes(), offsets), sum_by_segment(is_last, lengths)
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
-    texts: Texts
-    counts: NDArray[np.float32]  # a row per word, a column per fold
+class WordCounts:
+    texts: Texts  # the distinct words
+    counts: NDArray[np.float32]  # a row for each word and a column for each fold
+    lines: int = 0  # that were read
+    size: int = 0  # of the text that was counted, in bytes
 
     @cached_property
-    def totals(self) -> Floats:
+    def totals(self) -> NDArray[np.float64]:
         return np.asarray(self.counts.sum(axis=1, dtype=np.float64))
 
     @property
     def discount(self) -> float:
-        """As in absolute discounting: near 1 if most words are new, less for closed syllables."""
+        """As in absolute discounting: it is near 1 if most words occur only once."""
         once, twice = (int(np.count_nonzero(self.totals == times)) for times in (1, 2))
         return (once + 1) / (once + 2 * twice + 2)
 
 
-def expected(folds: Floats, discount: Floats) -> Floats:
-    """From the counts in each fold, the count to expect in as much text again.
-
-    The discount is taken of a typical cluster of occurrences: of one where they are spread evenly,
-    and of all where they are a name from a single article.
-    """
-    total = folds.sum(axis=-1)
-    cluster = ((folds**2).sum(axis=-1) / total * FOLDS - total) / (FOLDS - 1)
-    return np.asarray(total - discount * cluster)
+def document_numbers(corpus: Corpus) -> list[int]:
+    """The number of each segment's document. Empty if the corpus has fewer than five documents."""
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(corpus.documents or ()))}
+    return [numbers[name] for name in corpus.documents or ()] if len(numbers) >= 5 else []
 
 
-class Luck:
-    """The uses that pairs owe to having been chosen for their counts, and that other text lacks.
-
-    Where counts fall off by a power law, the best of them are each too high by its exponent. That
-    is one over the spread of their logarithms: about 1 for a script that is new to the vocabulary,
-    and 3 for one whose common words it already has.
-    """
-
-    def __init__(self) -> None:
-        self._sums = np.zeros(4)  # of 1, the counts, their logarithms, and the squares of those
-        self._total = 0.0
-
-    def add(self, count: float) -> float:
-        """By how much one more pair, with this count, raises the total."""
-        self._sums += 1, count, log(count), log(count) ** 2
-        pairs, uses, logs, squares = self._sums.tolist()
-        spread = sqrt((1 + squares - logs**2 / pairs) / pairs)  # the 1 steadies the first few
-        before, self._total = self._total, min(pairs / spread, uses)
-        return self._total - before
+def numbered_lines(source: Corpus | PlainText, code: str) -> Iterator[tuple[int, str]]:
+    """A language's lines that are not blank, as a stream."""
+    documents = document_numbers(source) if isinstance(source, Corpus) else []
+    for row, line in enumerate(source.texts[code]):
+        if line.strip():
+            yield documents[row] if documents else row // LINES_PER_DOCUMENT, line
 
 
-def count_words(cutter: Cutter, lines: Numbered, most_bytes: float = inf) -> Words:
-    """Past `most_bytes`, rare words are sampled."""
-    words, random = Words(Texts.of([]), np.empty((0, FOLDS), np.float32)), np.random.RandomState(0)
+def batches(lines: NumberedLines) -> Iterator[tuple[list[int], list[str]]]:
+    """The document numbers and the lines, about a million characters at a time."""
+    documents: list[int] = []
+    texts, size = [], 0
+    for document, text in lines:
+        documents.append(document)
+        texts.append(text)
+        if (size := size + len(text)) > _BATCH_CHARACTERS:
+            yield documents, texts
+            documents, texts, size = [], [], 0
+    if texts:
+        yield documents, texts
+
+
+def count_training_words(
+    splitter: WordSplitter, lines: Mapping[str, NumberedLines]
+) -> dict[str, WordCounts]:
+    """Read each language's lines once. A language that has no words is left out."""
+    counted, share = {}, MAX_WORD_BYTES / len(lines)
+    with progress.track("Lines read", 0) as advance:
+
+        def tracked(each: NumberedLines) -> NumberedLines:
+            for line in each:
+                advance(1)
+                yield line
+
+        for code, each in lines.items():
+            words = count_words(splitter, tracked(each), max(share, _WORD_BYTES_PER_LANGUAGE))
+            if len(words.texts):
+                counted[code] = words
+            # A script without spaces needs more than its share, so sample only when memory is full.
+            if sum(len(words.texts.data) for words in counted.values()) > MAX_WORD_BYTES:
+                random = np.random.RandomState(0)
+                counted = {c: sample_words(words, share, random) for c, words in counted.items()}
+    return counted
+
+
+def count_words(splitter: WordSplitter, lines: NumberedLines, max_bytes: float = inf) -> WordCounts:
+    """Once the distinct words exceed `max_bytes`, the rare ones are sampled."""
+    words = WordCounts(Texts.of([]), np.empty((0, FOLDS), np.float32))
+    random = np.random.RandomState(0)
     for documents, texts in batches(lines):
-        found, per_text = cutter.cut(texts)
+        found, per_text = splitter.split(texts)
         coded = pa.concat_arrays([words.texts.arrow(), found.arrow()]).dictionary_encode()
         counts = np.pad(words.counts, [(0, len(coded.dictionary) - len(words.texts)), (0, 0)])
         rows = coded.indices.to_numpy()[len(words.texts) :]
@@ -80,32 +165,26 @@ def count_words(cutter: Cutter, lines: Numbered, most_bytes: float = inf) -> Wor
         np.add.at(counts.reshape(-1), cells, np.float32(1))
         _, offsets, data = coded.dictionary.buffers()
         ends = np.frombuffer(offsets, np.int64, len(counts) + 1)
-        words = Words(Texts(data[: ends[-1]].to_pybytes(), ends), counts)
-        words = thinned(words, most_bytes, random)
+        distinct = Texts(data[: ends[-1]].to_pybytes(), ends)
+        size = words.size + sum(len(text.encode()) for text in texts)
+        words = WordCounts(distinct, counts, words.lines + len(texts), size)
+        words = sample_words(words, max_bytes, random)
     return words
 
 
-def batches(lines: Numbered) -> Iterator[tuple[list[int], list[str]]]:
-    numbers: list[int] = []
-    texts, size = [], 0
-    for number, text in lines:
-        numbers.append(number)
-        texts.append(text)
-        if (size := size + len(text)) > _BATCH_CHARACTERS:
-            yield numbers, texts
-            numbers, texts, size = [], [], 0
-    if texts:
-        yield numbers, texts
-
-
-def thinned(words: Words, most_bytes: float, random: np.random.RandomState) -> Words:
-    """A word kept with chance p counts 1/p times, so every pair's expected count is unchanged."""
-    if len(words.texts.data) <= most_bytes:
+def sample_words(words: WordCounts, max_bytes: float, random: np.random.RandomState) -> WordCounts:
+    """A word that is kept with probability p counts 1/p times, so expected counts do not change."""
+    if len(words.texts.data) <= max_bytes:
         return words
-    totals, level = words.totals, 1.0
-    while (chances := np.minimum(1, totals / level)) @ words.texts.sizes > most_bytes * 0.75:
-        level *= 1.2
+    totals, threshold = words.totals, 1.0
+    while (chances := np.minimum(1, totals / threshold)) @ words.texts.sizes > max_bytes * 0.75:
+        threshold *= 1.2
     kept = np.flatnonzero(random.random_sample(len(totals)) < chances)
-    return Words(
-        words.texts.take(kept), (words.counts[kept] / chances[kept, None]).astype(np.float32)
-    )
+    counts = (words.counts[kept] / chances[kept, None]).astype(np.float32)
+    return replace(words, texts=words.texts.take(kept), counts=counts)
+
+
+def guess_content_per_byte(lines: NumberedLines) -> float:
+    """English tokens per byte of this text, estimated from how well its first lines compress."""
+    text = "\n".join(line for _, line in islice(lines, _LINES_TO_COMPRESS)).encode()
+    return _TOKENS_PER_COMPRESSED_BYTE * len(bz2.compress(text)) / len(text)

@@ -1,163 +1,154 @@
-"""A repair from end to end: read, choose, prove, write, and measure on held-out text."""
+"""The steps of a repair: choose tokens, verify the protected text, write and measure."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from tokfair.backends import Source, Tokenizer, label_of, locate
+from tokfair.backends import Source, label_of, locate
 from tokfair.core.config import Config, TokenizerSpec
 from tokfair.core.errors import InputError, UnavailableError
-from tokfair.core.files import StrPath
+from tokfair.core.files import write_atomically
 from tokfair.corpora.notes import about
-from tokfair.counting.execution import Execution
-from tokfair.features.repair import configured, folder, model_files, outcome
-from tokfair.features.repair.curve import Curve, Usage
-from tokfair.features.repair.growing import grow, reachable
-from tokfair.features.repair.material import Material, named
-from tokfair.features.repair.protection import Shield, changed, protected_files
-from tokfair.features.repair.reading import read
+from tokfair.features.repair import outcome
+from tokfair.features.repair.data import RepairData, name_with_splits
+from tokfair.features.repair.model_files import ModelFiles
+from tokfair.features.repair.options import RepairOptions
+from tokfair.features.repair.protection import ProtectedText, changed_rows
 from tokfair.measure import runner
+from tokfair.measure.inputs import Inputs
 from tokfair.result import Result
 from tokfair.vocabulary import training_text
-from tokfair.vocabulary.editable import Token
-from tokfair.vocabulary.opening import can_lift, open_editable
-from tokfair.vocabulary.pretokenize import Cutter
-from tokfair.vocabulary.ranked import Ranked
+from tokfair.vocabulary.choosing import choose_tokens, drop_unreachable
+from tokfair.vocabulary.editable import NewToken
+from tokfair.vocabulary.formats import ConvertedVocabulary, open_editable
+from tokfair.vocabulary.lifting import can_lift
+from tokfair.vocabulary.words import WordSplitter
 
-_BEYOND_TARGET = 0.9  # learning goes on to this share of it; the held-out text says where to stop
+# Training goes on to this share of --target. The held-out text then decides where to stop.
+_TARGET_MARGIN = 0.9
 _STAMPED_LINES = 50_000  # of each language
-_COMPARED_LINES = 50
-_BY_LIFTING = "--lift-floor splits its marks anew. Take such text out, or leave the flag off."
-_UNFORESEEN = "Its tokenizer.json cannot be made to keep these ids, so nothing was written."
+_COMPARED_LINES = 50  # of each language
+_IF_LIFTING_CHANGES = (
+    "--lift-floor changes how its combining marks are split. Remove that text, or the flag."
+)
+_IF_REPAIR_CHANGES = "A tokenizer.json cannot keep these ids, so nothing was written."
 
 
-@dataclass(frozen=True)
-class Plan:
-    add: int
-    output: Path
-    weights: Mapping[str, float]
-    target: float | None
-    protect: Sequence[StrPath]
-    keep_ascii: bool
-    lift_floor: bool
-
-
-class Job:
-    def __init__(self, config: Config, execution: Execution, live: Source | None, lift: bool):
-        """Opens the config's one tokenizer, or refuses it."""
-        self._config, self._execution, self._live = config, execution, live
-        self._spec = spec = config.tokenizers[0]
+class RepairJob:
+    def __init__(self, inputs: Inputs, options: RepairOptions) -> None:
+        """Open the base tokenizer, or refuse it."""
+        self._inputs, self._options = inputs, options
+        self._spec = spec = inputs.config.tokenizers[0]
+        self._live = live = next(iter(inputs.live.values()), None)
         self._label = (live and spec.label) or label_of(spec)
-        self.source = live or locate(spec, offline=execution.offline)
+        self.source = live or locate(spec, offline=options.offline)
         self._base = self.source.load()
-        self._vocabulary = open_editable(self.source, self._base, lift=lift)
+        self._vocabulary = open_editable(self.source, self._base, lift=options.lift_floor)
 
-    def run(self, material: Material, plan: Plan) -> outcome.Outcome:
-        vocabulary, base, notes = self._vocabulary, self._base, material.notes
-        if plan.target and not material.is_parallel:
+    def run(self, data: RepairData, weights: Mapping[str, float], folder: Path) -> outcome.Outcome:
+        """Write the repaired tokenizer to `folder`, and measure it from there."""
+        options, vocabulary, base, notes = self._options, self._vocabulary, self._base, data.notes
+        if options.target and not data.is_parallel:
             raise InputError("--target needs a premium, and so parallel text. Give it with --test.")
-        is_lifted = plan.lift_floor and can_lift(base)
-        if plan.lift_floor and not is_lifted:
-            notes.append("--lift-floor changed nothing: no pattern here cuts words at marks.")
-        given, offline = self._spec.source, self._execution.offline
-        extras = model_files.beside(self.source, given, notes, offline=offline)
-        configured.complete(vocabulary, self.source.backend, extras)
-        files, cutter = protected_files(plan.protect, notes), Cutter(vocabulary)
-        written = model_files.for_transformers(extras, vocabulary, is_lifted=is_lifted)
-        shield = Shield(vocabulary, cutter, material, files, plan.keep_ascii)
+        is_lifted = options.lift_floor and can_lift(base)
+        if options.lift_floor and not is_lifted:
+            notes.append("--lift-floor changed nothing: this tokenizer does not split at marks.")
+        model = ModelFiles.find(self.source, self._spec.source, notes, offline=options.offline)
+        model.apply_to(vocabulary, self.source.backend)
+
+        splitter = WordSplitter(vocabulary)
+        protected = ProtectedText(vocabulary, splitter, data, options)
         if is_lifted:
-            shield.verify(base, vocabulary.tokenizer([]), _BY_LIFTING)
-        elif isinstance(vocabulary, Ranked):
-            notes += _conversion_notes(base, vocabulary.tokenizer([]), material)
-        reading = read(material, base, cutter, plan.weights)
-        before = self._measure(material, self._spec, self._live)
+            protected.verify(base, vocabulary.tokenizer([]), _IF_LIFTING_CHANGES)
+        elif isinstance(vocabulary, ConvertedVocabulary):
+            notes += self._conversion_notes(data)
+        languages = data.count_words(base, splitter, weights)
+        before = self._measure(data, self._spec, self._live)
 
-        enough = (plan.target or 0) * _BEYOND_TARGET
-        grown = grow(vocabulary, cutter, reading.languages, shield, plan.add, enough)
-        tokens, tokenizer = reachable(vocabulary, grown)
-        usage = Usage(material, tokenizer, vocabulary.size, len(tokens))
-        curve = Curve(vocabulary, tokens, usage, before, lambda n: self._try(material, tokens[:n]))
-        if plan.target and (count := curve.enough(plan.target)) < len(tokens):
-            tokens, tokenizer = reachable(vocabulary, tokens[:count])
-            usage = Usage(material, tokenizer, vocabulary.size, len(tokens))
-        kept = shield.verify(base, tokenizer, _UNFORESEEN)
+        stop_below = (options.target or 0) * _TARGET_MARGIN
+        chosen = choose_tokens(
+            vocabulary, languages, options.add, protected.allows, stop_below=stop_below
+        )
+        tokens, tokenizer = drop_unreachable(vocabulary, chosen)
+        uses = outcome.TokenUses(data, tokenizer, vocabulary.size, len(tokens))
+        curve = outcome.PremiumCurve(
+            vocabulary, tokens, uses, before, lambda n: self._measure_with(data, tokens[:n])
+        )
+        if options.target and (count := curve.tokens_needed(options.target)) < len(tokens):
+            tokens, tokenizer = drop_unreachable(vocabulary, tokens[:count])
+            uses = outcome.TokenUses(data, tokenizer, vocabulary.size, len(tokens))
+        reference_segments = protected.verify(base, tokenizer, _IF_REPAIR_CHANGES)
 
-        added = outcome.added_table(vocabulary, tokens, usage)
-        written |= vocabulary.own_files(tokens) | {
-            training_text.STAMP_FILE: _stamp(material, self.source),
-            folder.ADDED: added.to_csv(index=False, lineterminator="\r\n").encode(),
-            "tokenizer.json": json.dumps(vocabulary.extended(tokens), ensure_ascii=False).encode(),
-        }
-        folder.write_tokenizer(plan.output, written)
-        after = self._measure(material, TokenizerSpec(source=str(plan.output.absolute())))
-        table = outcome.before_and_after(material, [before, after], base, usage, added)
-        notes += outcome.floor_notes(table, material, can_lift=can_lift(base) and not is_lifted)
-        notes += outcome.long_word_notes(table, material, vocabulary)
-        held_out = [text for text in material.held_out[material.reference] if text]
+        files = model.for_repair(vocabulary, is_lifted=is_lifted) | vocabulary.files(tokens)
+        for name, content in (files | {training_text.STAMP_FILE: self._stamp(data)}).items():
+            write_atomically(folder / name, content)
+        after = self._measure(data, TokenizerSpec(source=str(folder)))
+
+        added = outcome.added_table(vocabulary, tokens, uses)
+        table = outcome.language_table(data, [before, after], base, uses, added)
         facts = outcome.Facts(
             tokenizer=self._label,
             family=str(vocabulary.family),
             added=len(tokens),
-            asked=plan.add,
+            asked=options.add,
             first_id=vocabulary.size,
-            width=model_files.width(extras),
-            learnt_from=named(material.source),
-            learnt_segments=reading.segments,
-            learnt_bytes=reading.size,
-            judged_on=material.origin,
-            judged_segments=len(held_out),
-            reference=material.reference,
-            reference_segments=kept,
-            would_have_changed=shield.at_risk(base, tokens),
-            protected_files=len(files),
-            keep_ascii=plan.keep_ascii,
+            width=model.width,
+            learnt_from=name_with_splits(data.training),
+            learnt_segments=sum(each.words.lines for each in languages.values()),
+            learnt_bytes=sum(each.words.size for each in languages.values()),
+            judged_on=data.test_name,
+            judged_segments=int((data.held_out[data.reference].sizes > 0).sum()),
+            reference=data.reference,
+            reference_segments=reference_segments,
+            would_have_changed=protected.would_have_changed(base, tokens),
+            protected_files=len(protected.files),
+            keep_ascii=options.keep_ascii,
             lifted=is_lifted,
-            target=plan.target,
+            target=options.target,
         )
-        warnings = (
-            note for note in after.warnings if note.kind != "not_nfc"
-        )  # no --normalize here
-        learnt = [*material.languages, material.own_reference or ""]
-        notes = [*about(learnt, material.source.notes), *warnings, *vocabulary.notes, *notes]
+        all_notes = [
+            *about([*data.languages, data.training_reference or ""], data.training.notes),
+            *(note for note in after.warnings if note.kind != "not_nfc"),  # there is no --normalize
+            *vocabulary.notes,
+            *notes,
+            *outcome.floor_notes(table, data, can_lift=can_lift(base) and not is_lifted),
+            *outcome.long_word_notes(table, data, vocabulary),
+        ]
         points = curve.table(len(tokens), after)
-        return outcome.Outcome(facts, table, added, points, before, after, [*dict.fromkeys(notes)])
+        distinct_notes = list(dict.fromkeys(all_notes))
+        return outcome.Outcome(facts, table, added, points, before, after, distinct_notes)
 
-    def _try(self, material: Material, tokens: Sequence[Token]) -> Result:
+    def _measure_with(self, data: RepairData, tokens: Sequence[NewToken]) -> Result:
         trial = Source("live", live=self._vocabulary.tokenizer(tokens), cacheable=False)
-        return self._measure(material, TokenizerSpec(source="<trial>"), trial)
+        return self._measure(data, TokenizerSpec(source="<trial>"), trial)
 
-    def _measure(
-        self, material: Material, spec: TokenizerSpec, live: Source | None = None
-    ) -> Result:
+    def _measure(self, data: RepairData, spec: TokenizerSpec, live: Source | None = None) -> Result:
+        given = self._inputs.config
         config = Config(
-            corpus=self._config.corpus,
-            reference=material.reference,
+            corpus=given.corpus,
+            reference=data.reference,
             tokenizers=(spec.model_copy(update={"label": self._label}),),
-            **self._config.model_dump(include={"seed", "resamples", "lossy_above", "engine"}),
+            **given.model_dump(include={"seed", "resamples", "lossy_above", "engine"}),
         )
-        result = runner.measure(
-            config, self._execution, material.judge, {self._label: live} if live else None
-        )
+        objects = {self._label: live} if live else None
+        result = runner.measure(config, self._inputs.execution, data.test_corpus, objects)
         if result.failures:
             raise UnavailableError(result.failures[0])
         return result
 
+    def _conversion_notes(self, data: RepairData) -> list[str]:
+        texts = [text for each in data.held_out.values() for text in islice(each, _COMPARED_LINES)]
+        if not (count := len(changed_rows(self._base, self._vocabulary.tokenizer([]), texts))):
+            return []
+        return [
+            f"The base's own library and tokenizer.json give different ids on {count:,} of "
+            f"{len(texts):,} held-out segments, even with nothing added. The figures are for "
+            "tokenizer.json."
+        ]
 
-def _conversion_notes(base: Tokenizer, converted: Tokenizer, material: Material) -> list[str]:
-    texts = [text for each in material.held_out.values() for text in islice(each, _COMPARED_LINES)]
-    if not (count := len(changed(base, converted, texts))):
-        return []
-    return [
-        f"The base's own library and tokenizer.json give other ids on {count:,} of {len(texts):,} "
-        "held-out segments, even with nothing added. The figures are for tokenizer.json."
-    ]
-
-
-def _stamp(material: Material, source: Source) -> bytes:
-    """With the base's own, if that is a repair too."""
-    earlier = (file.with_name(training_text.STAMP_FILE) for file in source.files[:1])
-    lines = (islice(material.lines(code), _STAMPED_LINES) for code in material.languages)
-    stamp = training_text.stamp(line for each in lines for _, line in each).encode()
-    return b"".join([stamp, *(file.read_bytes() for file in earlier if file.is_file())])
+    def _stamp(self, data: RepairData) -> bytes:
+        """The training text's stamp, followed by the base's if that is a repair too."""
+        lines = (islice(data.training_lines(code), _STAMPED_LINES) for code in data.languages)
+        stamp = training_text.stamp(line for each in lines for _, line in each).encode()
+        earlier = (file.with_name(training_text.STAMP_FILE) for file in self.source.files[:1])
+        return b"".join([stamp, *(file.read_bytes() for file in earlier if file.is_file())])

@@ -1,31 +1,32 @@
-"""The files that go with a tokenizer.json, so that transformers loads it as it loaded the base."""
+"""The config files beside a tokenizer, so that transformers loads a repair like its base."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tokfair.backends import Source
+from tokfair.backends import tokenizers_api as api
 from tokfair.backends.files import parse_json
-from tokfair.backends.model_folder import MAIN_FILES
+from tokfair.backends.model_folder import MAIN_FILES, ROLES, content_of, numbered_tokens
 from tokfair.core.errors import UnavailableError
 from tokfair.core.files import user_path
 from tokfair.core.folders import scratch_folder
 from tokfair.sources import catalog, hub
-from tokfair.vocabulary.editable import Editable, Family
+from tokfair.vocabulary.editable import EditableVocabulary, Family, cannot_repair
 
-CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
-COPIED = (
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "chat_template.jinja",
-    "chat_template.json",
-)
-TEMPLATES = "additional_chat_templates"
+TOKENIZER_CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
+SPECIAL_TOKENS, ADDED_TOKENS = "special_tokens_map.json", "added_tokens.json"
 
-_READ = (CONFIG, MODEL_CONFIG, *COPIED)
-_AS_WRITTEN = "PreTrainedTokenizerFast"  # a model's own class would bring back its own pattern
-# What those classes assume where a config is silent: for each role, the first that is there.
+_TEMPLATES = ("chat_template.jinja", "chat_template.json")
+_NAMES = (TOKENIZER_CONFIG, MODEL_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS, *_TEMPLATES)
+_GENERIC_CLASS = "PreTrainedTokenizerFast"  # a model's own class would restore its own pattern
+# These classes keep a SentencePiece model's own ids. XLM-R's and others shift them.
+_KEEPS_IDS = re.compile(r"((Code)?Llama|Gemma|M?T5|PreTrained)Tokenizer(Fast)?|TokenizersBackend|")
+_T5_EXTRA_IDS = 100  # unless its config gives another number
+# The defaults of the models' own classes. For each role, the first one that exists is used.
 _USUAL_ROLES = {
     "bos": ("<s>", "<bos>", "<|begin_of_text|>"),
     "eos": ("</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
@@ -37,87 +38,152 @@ _USUAL_ROLES = {
 }
 
 
-def beside(source: Source, given: str, notes: list[str], *, offline: bool) -> dict[str, bytes]:
-    """From the base's folder, from the object itself, or from its repository on the Hub."""
-    if source.save_config:
-        with scratch_folder() as folder:
-            source.save_config(folder)
-            return _in_folder(folder)
-    if user_path(given).exists():
-        is_models = user_path(given).is_dir() or source.files[0].name in MAIN_FILES
-        return _in_folder(source.files[0].parent) if is_models else {}
+@dataclass(frozen=True)
+class ModelFiles:
+    contents: Mapping[str, bytes]  # by file name
+
+    @classmethod
+    def find(cls, source: Source, given: str, notes: list[str], *, offline: bool) -> Self:
+        """From a transformers object, the base's folder, or its repository on the Hub."""
+        if source.save_config:
+            with scratch_folder() as folder:
+                source.save_config(folder)
+                return cls(_read_folder(folder))
+        if user_path(given).exists():
+            is_model_folder = user_path(given).is_dir() or source.files[0].name in MAIN_FILES
+            return cls(_read_folder(source.files[0].parent) if is_model_folder else {})
+        return cls(_download(source, given, notes, offline=offline))
+
+    @property
+    def width(self) -> int | None:
+        """The width of the model's embeddings."""
+        config = self._json(MODEL_CONFIG)
+        config = config.get("text_config") or config
+        sizes = map(config.get, ("embedding_size", "hidden_size", "n_embd", "d_model", "dim"))
+        return next((size for size in sizes if isinstance(size, int)), None)
+
+    def apply_to(self, vocabulary: EditableVocabulary, backend: str) -> None:
+        """Add what only the config says: its own tokens, and the ids that go around a text."""
+        config = self._settings
+        name = config.get("tokenizer_class") or self._json(MODEL_CONFIG).get("tokenizer_class", "")
+        name = name or ""
+        if backend == "sentencepiece" and not _KEEPS_IDS.fullmatch(name):
+            raise cannot_repair(
+                f"its class, {name}, may renumber the pieces. Repair its tokenizer.json"
+            )
+        if backend in ("ranks", "tekken"):  # these number their special tokens themselves
+            return
+        is_t5 = backend == "sentencepiece" and "T5" in name
+        extra = range(config.get("extra_ids", _T5_EXTRA_IDS) if is_t5 else 0)
+        tokens = [{"content": f"<extra_id_{n}>", "special": True} for n in reversed(extra)]
+        named = {text: {"content": text, "special": True} for text in _named_tokens(config)}
+        listed = numbered_tokens(config, self._json(ADDED_TOKENS)).values()
+        tokens += (token | named.get(token["content"], {}) for token in listed)
+        vocabulary.reserve([*tokens, *named.values()])
+        if backend in ("sentencepiece", "vocab_files"):
+            stated = {
+                r: content_of(config[f"{r}_token"]) for r in ROLES if config.get(f"{r}_token")
+            }
+            roles = self._default_roles(vocabulary) | stated
+            with_ids = {role: [token, vocabulary.ids[token]] for role, token in roles.items()}
+            vocabulary.spec["post_processor"] = _post_processor(name, config, with_ids)
+
+    def for_repair(self, vocabulary: EditableVocabulary, *, is_lifted: bool) -> dict[str, bytes]:
+        """The files to write beside the repaired tokenizer.json."""
+        config, roles = self._json(TOKENIZER_CONFIG), vocabulary.roles
+        if is_lifted or "auto_map" in config or not config.get("tokenizer_class"):
+            for key in ("auto_map", "tokenizer_file", "vocab_file", "merges_file"):
+                config.pop(key, None)
+            config["tokenizer_class"] = _GENERIC_CLASS
+            roles = self._default_roles(vocabulary)
+            type_ids = ["token_type_ids"] * (vocabulary.family is Family.WORDPIECE)
+            config.setdefault("model_input_names", ["input_ids", *type_ids, "attention_mask"])
+        stated = self._settings
+        config |= {f"{r}_token": token for r, token in roles.items() if f"{r}_token" not in stated}
+        copied = {name: each for name, each in self.contents.items() if name != MODEL_CONFIG}
+        return copied | {
+            TOKENIZER_CONFIG: json.dumps(config, indent=2, ensure_ascii=False).encode()
+        }
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return self._json(SPECIAL_TOKENS) | self._json(TOKENIZER_CONFIG)
+
+    def _default_roles(self, vocabulary: EditableVocabulary) -> dict[str, str]:
+        """The token for each role that the tokenizer's config leaves open."""
+        model = self._json(MODEL_CONFIG)
+        added = {token["content"] for token in vocabulary.spec.get("added_tokens") or []}
+        found = {}
+        for role, usual in _USUAL_ROLES.items():
+            index = model.get(f"{role}_token_id")
+            by_id = vocabulary.entries.get(index) if isinstance(index, int) else None
+            names = (vocabulary.roles.get(role), by_id, *usual)
+            known = (n for n in names if n in added or (n in vocabulary.ids and n[:1] in "[<"))
+            if name := next(known, None):
+                found[role] = name
+        return found
+
+    def _json(self, name: str) -> dict[str, Any]:
+        return dict(parse_json(self.contents[name], Path(name))) if name in self.contents else {}
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    files = [*map(folder.joinpath, _NAMES), *folder.glob("additional_chat_templates/*.jinja")]
+    return {f.relative_to(folder).as_posix(): f.read_bytes() for f in files if f.is_file()}
+
+
+def _download(source: Source, given: str, notes: list[str], *, offline: bool) -> dict[str, bytes]:
     entry = catalog.tokenizers().get(source.name or "")
     repo = given[3:].partition("@")[0] if given.startswith("hf:") else entry and entry.hub
     if not repo or source.backend == "ranks":
         return {}
-    found, is_whole = {}, True
-    for name in _READ:
+    found, is_complete = {}, True
+    for name in _NAMES:
         try:
             found[name] = hub.file(repo, name, source.revision, offline=offline)
         except UnavailableError as error:
-            is_whole &= "404" in str(error)  # a mirror's way to say that there is no such file
-    if not (is_whole and found.get(CONFIG)):
+            is_complete &= "404" in str(error)  # how a mirror says that there is no such file
+    if not (is_complete and found.get(TOKENIZER_CONFIG)):
         notes.append(
-            f"The config of hf:{repo} could not be had whole, so a chat template may be missing. "
-            "To keep it, give -t the model's folder."
+            f"Some config files of hf:{repo} could not be downloaded, so a chat template may be "
+            "missing. To keep it, give -t the model's folder."
         )
     elif not given.startswith("hf:"):
         notes.append(
             f"The config, the chat template and the width are those of hf:{repo}. For another "
-            "model of this vocabulary, give -t its folder or hf:ORG/REPO."
+            "model with this vocabulary, give -t its folder or hf:ORG/REPO."
         )
     return {name: path.read_bytes() for name, path in found.items() if path}
 
 
-def _in_folder(folder: Path) -> dict[str, bytes]:
-    files = [*map(folder.joinpath, _READ), *folder.glob(f"{TEMPLATES}/*.jinja")]
-    return {f.relative_to(folder).as_posix(): f.read_bytes() for f in files if f.is_file()}
+def _named_tokens(config: Mapping[str, Any]) -> Iterator[str]:
+    """The config's special tokens, in the order in which transformers adds missing ones."""
+    named = [config.get(f"{role}_token") for role in ROLES]
+    for key in ("additional_special_tokens", "extra_special_tokens"):
+        more = config.get(key) or ()
+        named += more.values() if isinstance(more, dict) else more
+    return filter(None, map(content_of, named))
 
 
-def for_transformers(
-    files: Mapping[str, bytes], vocabulary: Editable, *, is_lifted: bool
-) -> dict[str, bytes]:
-    config, named = table(files, CONFIG), vocabulary.roles  # which no tokenizer.json can hold
-    if is_lifted or "auto_map" in config or not config.get("tokenizer_class"):
-        for key in ("auto_map", "tokenizer_file", "vocab_file", "merges_file"):
-            config.pop(key, None)
-        config["tokenizer_class"] = _AS_WRITTEN
-        named = roles(vocabulary, files)
-        type_ids = ["token_type_ids"] * (vocabulary.family is Family.WORDPIECE)
-        config.setdefault("model_input_names", ["input_ids", *type_ids, "attention_mask"])
-    config |= {
-        f"{r}_token": token for r, token in named.items() if f"{r}_token" not in stated(files)
-    }
-    kept = {name: content for name, content in files.items() if name != MODEL_CONFIG}
-    return kept | {CONFIG: json.dumps(config, indent=2, ensure_ascii=False).encode()}
+def _post_processor(
+    name: str, config: Mapping[str, Any], roles: Mapping[str, list[Any]]
+) -> api.Spec | None:
+    """What the class `name` puts around a text. `roles` has each role's token and id."""
+    if re.match("(Distil)?Bert|Electra", name) and roles.keys() >= {"cls", "sep"}:
+        return {"type": "BertProcessing", "cls": roles["cls"], "sep": roles["sep"]}
+    if re.match("Roberta|Bart", name) and roles.keys() >= {"bos", "eos"}:
+        spaces = {"trim_offsets": True, "add_prefix_space": bool(config.get("add_prefix_space"))}
+        return {"type": "RobertaProcessing", "cls": roles["bos"], "sep": roles["eos"], **spaces}
+    first = [roles["bos"]] if config.get("add_bos_token") and "bos" in roles else []
+    last = [roles["eos"]] if config.get("add_eos_token", "T5" in name) and "eos" in roles else []
 
+    def slots(text: str, type_id: int) -> list[api.Spec]:
+        names = [token for token, _ in first] + [text] + [token for token, _ in last]
+        kinds = ["SpecialToken"] * len(first) + ["Sequence"] + ["SpecialToken"] * len(last)
+        return [{k: {"id": n, "type_id": type_id}} for k, n in zip(kinds, names, strict=True)]
 
-def width(files: Mapping[str, bytes]) -> int | None:
-    """Of the model's embeddings."""
-    config = table(files, MODEL_CONFIG)
-    config = config.get("text_config") or config
-    sizes = map(config.get, ("embedding_size", "hidden_size", "n_embd", "d_model", "dim"))
-    return next((size for size in sizes if isinstance(size, int)), None)
-
-
-def stated(files: Mapping[str, bytes]) -> dict[str, Any]:
-    return table(files, COPIED[0]) | table(files, CONFIG)
-
-
-def roles(vocabulary: Editable, files: Mapping[str, bytes]) -> dict[str, str]:
-    """Where the tokenizer's config is silent."""
-    model = table(files, MODEL_CONFIG)
-    added = {token["content"] for token in vocabulary.spec.get("added_tokens") or []}
-    found = {}
-    for role, usual in _USUAL_ROLES.items():
-        index = model.get(f"{role}_token_id")
-        by_id = vocabulary.entries.get(index) if isinstance(index, int) else None
-        names = (vocabulary.roles.get(role), by_id, *usual)
-        known = (n for n in names if n in added or (n in vocabulary.ids and n[:1] in "[<"))
-        if name := next(known, None):
-            found[role] = name
-    return found
-
-
-def table(files: Mapping[str, bytes], name: str) -> dict[str, Any]:
-    return dict(parse_json(files[name], Path(name))) if name in files else {}
+    special = {t: {"id": t, "ids": [index], "tokens": [t]} for t, index in first + last}
+    template = {"single": slots("A", 0), "pair": slots("A", 0) + slots("B", int("T5" not in name))}
+    return (
+        {"type": "TemplateProcessing", **template, "special_tokens": special} if special else None
+    )

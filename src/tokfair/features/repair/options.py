@@ -42,9 +42,9 @@ class RepairOptions(CorpusOptions, ConfigOptions, CountingOptions):
     test_split: Annotated[
         str | None, Flag("The split to evaluate on: of --test, or else of --corpus.", "NAME")
     ] = None
-    plain: Annotated[
-        bool, Flag("The files are not translations of each other, though equally long.")
-    ] = False
+    plain: Annotated[bool, Flag("Treat equally long files as plain text, not as translations.")] = (
+        False
+    )
     target: Annotated[
         float | None,
         Field(gt=0, allow_inf_nan=False),

@@ -1,114 +1,103 @@
-"""Text that must keep its ids. A token that is spelled nowhere in it can never be used there."""
+"""The text whose ids must not change.
 
+A candidate token is skipped if it occurs inside any word of that text, since only then could it
+change how the word is encoded.
+"""
+
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from tokfair.backends import Tokenizer
 from tokfair.core import progress
 from tokfair.core.errors import InputError, listed
-from tokfair.core.files import StrPath, user_path
 from tokfair.corpora.plain import files_under, read_lines
-from tokfair.features.repair.material import Material
-from tokfair.vocabulary.editable import Editable, Token
-from tokfair.vocabulary.pretokenize import Cutter
-from tokfair.vocabulary.words import Numbered, batches, count_words
+from tokfair.features.repair.data import RepairData
+from tokfair.features.repair.options import RepairOptions
+from tokfair.vocabulary.editable import EditableVocabulary, NewToken
+from tokfair.vocabulary.words import NumberedLines, WordSplitter, batches, count_words
 
-_LINES_TOGETHER = 200  # of a protected file: line ends and indentation are part of its words
+_LINES_PER_BLOCK = 200  # files are read in blocks, since line ends and indentation form words too
+_ASCII_DIGIT = re.compile(rb"[0-9]")
+_ASCII_WITHOUT_LETTERS = re.compile(rb"(?:[^A-Za-z\x80-\xff]|\xe2\x96\x81)+")  # or ▁ for a space
 
 
-class Shield:
+class ProtectedText:
+    """The reference language, the files under --protect, and with --keep-ascii all of ASCII."""
+
     def __init__(
         self,
-        vocabulary: Editable,
-        cutter: Cutter,
-        material: Material,
-        files: Sequence[Path],
-        keep_ascii: bool,
+        vocabulary: EditableVocabulary,
+        splitter: WordSplitter,
+        data: RepairData,
+        options: RepairOptions,
     ) -> None:
-        self._material, self._files, self._keep_ascii = material, files, keep_ascii
-        self._vocabulary = vocabulary
+        self._vocabulary, self._data, self._keep_ascii = vocabulary, data, options.keep_ascii
         self._space = (vocabulary.spelling.space or " ").encode()
-        self._seen = _Spellings(cutter, self._given())
-        self._unseen = _Spellings(cutter, enumerate(material.held_out[material.reference]))
-        self._spared: dict[bytes, Token] = {}  # refused only for the sake of the held-out text
+        self.files = _text_files(options.protect, data.notes)
+        given = chain(data.training_lines(data.training_reference), *map(_blocks, self.files))
+        self._given = _WordParts(splitter, given)
+        self._held_out = _WordParts(splitter, enumerate(data.held_out[data.reference]))
+        self._skipped_for_held_out: dict[bytes, NewToken] = {}
 
-    def allows(self, token: Token) -> bool:
+    def allows(self, token: NewToken) -> bool:
+        # Numbers, and the spaces and signs of source code, stay as the base encodes them.
+        is_layout = _ASCII_DIGIT.search(token.text) or _ASCII_WITHOUT_LETTERS.fullmatch(token.text)
+        if is_layout and not token.was_lost:
+            return False
         if self._keep_ascii and token.text.replace(self._space, b" ").isascii():
             return False
-        if token.text in self._seen:
+        if token.text in self._given:
             return False
-        if is_spared := token.text in self._unseen:
-            self._spared[token.text] = token
-        return not is_spared
+        if token.text in self._held_out:
+            self._skipped_for_held_out[token.text] = token
+            return False
+        return True
 
-    def verify(self, base: Tokenizer, new: Tokenizer, cause: str) -> int:
-        """Encode all of it with both. Returns how many segments of the reference there are."""
-        material, count = self._material, 0
-        held_out = enumerate(filter(None, material.held_out[material.reference]))
-        parts = [
-            (material.reference, p) for p in (material.lines(material.own_reference), held_out)
-        ]
+    def verify(self, base: Tokenizer, new: Tokenizer, advice: str) -> int:
+        """Raise unless both give the same ids. Returns the number of reference segments."""
+        data, count = self._data, 0
+        held_out = enumerate(filter(None, data.held_out[data.reference]))
+        reference = chain(data.training_lines(data.training_reference), held_out)
+        parts = [(data.reference, reference), *((str(f), _blocks(f)) for f in self.files)]
         with progress.track("Protected segments checked", 0) as advance:
-            for name, lines in (*parts, *((str(file), _blocks(file)) for file in self._files)):
+            for name, lines in parts:
                 for _, texts in batches(lines):
-                    if rows := changed(base, new, texts):
-                        raise InputError(
-                            f"{name} would change, at {texts[rows[0]]!r:.200}. {cause}"
-                        )
-                    count += len(texts) * (name == material.reference)
+                    if rows := changed_rows(base, new, texts):
+                        text = texts[rows[0]]
+                        raise InputError(f"{name} would change, at {text!r:.200}. {advice}")
+                    count += len(texts) * (lines is reference)
                     advance(len(texts))
         return count
 
-    def at_risk(self, base: Tokenizer, tokens: Sequence[Token]) -> int:
-        """How many held-out segments the tokens refused for their sake would have changed."""
-        made, material = {token.text for token in tokens}, self._material
-        spared = [
+    def would_have_changed(self, base: Tokenizer, tokens: Sequence[NewToken]) -> int:
+        """How many held-out reference segments would change if they were not protected too."""
+        vocabulary, new = self._vocabulary, {token.text for token in tokens}
+        skipped = [
             token
-            for token in self._spared.values()
+            for token in self._skipped_for_held_out.values()
             if all(
-                p in made or self._vocabulary.entry_of(p) in self._vocabulary.ids
-                for p in token.parts
+                part in new or vocabulary.entry_of(part) in vocabulary.ids for part in token.parts
             )
         ]
-        if not spared:
+        if not skipped:
             return 0
-        unguarded = self._vocabulary.tokenizer([*tokens, *spared])
-        return len(changed(base, unguarded, list(material.held_out[material.reference])))
-
-    def _given(self) -> Iterator[tuple[int, str]]:
-        yield from self._material.lines(self._material.own_reference)
-        for file in self._files:
-            yield from _blocks(file)
+        unprotected = vocabulary.tokenizer([*tokens, *skipped])
+        return len(changed_rows(base, unprotected, list(self._data.held_out[self._data.reference])))
 
 
-def changed(base: Tokenizer, new: Tokenizer, texts: Sequence[str]) -> list[int]:
-    """Which of the texts get other ids."""
-    old, now = base.encode(texts), new.encode(texts)
-    return [row for row, (a, b) in enumerate(zip(old.rows(), now.rows(), strict=True)) if a != b]
+def changed_rows(base: Tokenizer, new: Tokenizer, texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that the two tokenizers give different ids."""
+    pairs = zip(base.encode(texts).rows(), new.encode(texts).rows(), strict=True)
+    return [row for row, (before, after) in enumerate(pairs) if before != after]
 
 
-def protected_files(paths: Iterable[StrPath], notes: list[str]) -> list[Path]:
-    """A file that is named must be text; in a folder, those that are not are noted."""
-    files, skipped = [], []
-    for path in map(user_path, paths):
-        if not path.exists():
-            raise InputError(f"--protect {path} does not exist.")
-        found = {file: _fault(file) for file in files_under(path)}
-        if all(found.values()):
-            raise found.get(path) or InputError(f"--protect {path} holds no UTF-8 text.")
-        files += [file for file, fault in found.items() if not fault]
-        skipped += [file.name for file, fault in found.items() if fault]
-    if skipped:
-        notes.append(f"Not protected, as they are not UTF-8 text: {listed(skipped)}.")
-    return files
+class _WordParts:
+    """Tells whether some bytes occur inside any word of a text."""
 
-
-class _Spellings:
-    """Every part of every word of some text."""
-
-    def __init__(self, cutter: Cutter, lines: Numbered) -> None:
-        words = count_words(cutter, lines).texts
+    def __init__(self, splitter: WordSplitter, lines: NumberedLines) -> None:
+        words = count_words(splitter, lines).texts
         self._joined = b"\xff".join(words.data[a:b] for a, b in words.bounds())  # never in UTF-8
         self._bytes = set(self._joined)
 
@@ -116,12 +105,28 @@ class _Spellings:
         return self._bytes.issuperset(text) and text in self._joined
 
 
+def _text_files(paths: Iterable[Path], notes: list[str]) -> list[Path]:
+    """A named file must be text. Inside a folder, other files are skipped with a note."""
+    files, skipped = [], []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"--protect {path} does not exist.")
+        errors = {file: _read_error(file) for file in files_under(path)}
+        if all(errors.values()):
+            raise errors.get(path) or InputError(f"--protect {path} holds no UTF-8 text.")
+        files += [file for file, error in errors.items() if not error]
+        skipped += [file.name for file, error in errors.items() if error]
+    if skipped:
+        notes.append(f"These files are not UTF-8 text, and were not protected: {listed(skipped)}.")
+    return files
+
+
 def _blocks(file: Path) -> Iterator[tuple[int, str]]:
     lines = read_lines(file, newline="")
-    return enumerate(iter(lambda: "".join(islice(lines, _LINES_TOGETHER)), ""))
+    return enumerate(iter(lambda: "".join(islice(lines, _LINES_PER_BLOCK)), ""))
 
 
-def _fault(file: Path) -> InputError | None:
+def _read_error(file: Path) -> InputError | None:
     try:
         for _ in read_lines(file):
             pass

@@ -1,8 +1,10 @@
-"""`tokfair.repair`: add tokens where the premium is highest, and let the gate judge the result."""
+"""`tokfair.repair`: add tokens where the premium is highest, and check the result with the gate."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,22 +14,33 @@ from tokfair import Verdict, check
 from tokfair.core import progress
 from tokfair.core.display import records
 from tokfair.core.errors import InputError
-from tokfair.core.files import StrPath, write_atomically
-from tokfair.features.repair import folder
-from tokfair.features.repair import summary as view
-from tokfair.features.repair.job import Job, Plan
-from tokfair.features.repair.material import gather
+from tokfair.core.files import StrPath
+from tokfair.core.folders import OutputFolder
+from tokfair.features.repair import summary
+from tokfair.features.repair.data import split_data
+from tokfair.features.repair.job import RepairJob
 from tokfair.features.repair.options import RepairOptions
 from tokfair.features.repair.outcome import Outcome
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Answer
 from tokfair.result import Result
-from tokfair.vocabulary.training_text import Weights, parse_weights
+from tokfair.vocabulary.training_text import STAMP_FILE, Weights, parse_weights
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_REGAINED = "It needs more tokens because text that the base lost is now spelled."
+_RECOVERED = "It needs more tokens because text that the base lost is now encoded."
+# The first release kept no list of the files that it wrote. A chat template in such a folder may
+# be the user's own, so it is not among these.
+_UNLISTED_FILES = f"""tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json
+tokenizer.tiktoken tiktoken.json tekken.json tokenizer.model added.csv before_after.csv repair.json
+premiums.png verdict.md {STAMP_FILE}"""
+_FOLDER = OutputFolder(
+    "from `tokfair repair`",
+    lambda folder: (folder / "added.csv").is_file() and (folder / STAMP_FILE).is_file(),
+    marker="added.csv",
+    unlisted="|".join(map(re.escape, _UNLISTED_FILES.split())),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +74,11 @@ class Repaired(Answer):
 
     @property
     def basis(self) -> list[str]:
-        return [*view.findings(self._outcome), *self._judged(), *view.footer(self._outcome)]
+        return [
+            *summary.findings(self._outcome),
+            *self._verdict_lines(),
+            *summary.footer(self._outcome),
+        ]
 
     @property
     def exit_status(self) -> int:
@@ -87,13 +104,13 @@ class Repaired(Answer):
         }
 
     def print(self) -> None:
-        view.print_repair(self._outcome, self.basis)
+        summary.print_repair(self._outcome, self.basis)
 
-    def _judged(self) -> list[str]:
+    def _verdict_lines(self) -> list[str]:
         verdict = self.verdict
         headline = f"`check --keep-ids` against the base: {verdict.status}."
         waived = [
-            f"Waived, as your own check would need: {row['name']}. {_REGAINED}"
+            f"The rise for {row['name']} was waived; your own check needs that too. {_RECOVERED}"
             for row in records(verdict.table)
             if row["waived"]
         ]
@@ -128,8 +145,8 @@ def repair(
     """Add at most `add` tokens to `tokenizer`, and write it to the folder `output`.
 
     `corpus` is as for `run`, or plain text per language; `plain` says so where its files happen to
-    be of equal length. It is judged on `test`, or `test_split`, or else a seeded fifth of it.
-    `weights` are as {"Hindi": 2}: that language's premium then counts double. Every old id keeps
+    be of equal length. The test text is `test`, `test_split`, or else a seeded fifth of `corpus`.
+    With `weights={"Hindi": 2}`, that language's premium counts double. Every old id keeps
     its meaning, and the reference language and the files under `protect` keep their ids.
     """
     options = RepairOptions.of(locals())
@@ -137,50 +154,56 @@ def repair(
     if len(inputs.config.tokenizers) != 1 or not inputs.has_corpus:
         raise InputError("A repair takes one tokenizer (-t) and a corpus to train on (--corpus).")
 
-    path, live = options.output, next(iter(inputs.live.values()), None)
-    job = Job(inputs.config, inputs.execution, live, options.lift_floor)
-    folder.check_target(path, job.source.files)
-    source = inputs.training_text(plain=options.plain)
-    material = gather(source, inputs.second_corpus(options.test, options.test_split), inputs.config)
+    job = RepairJob(inputs, options)
+    _FOLDER.check(options.output, job.source.files)
+    training = inputs.training_text(plain=options.plain)
+    test_corpus = inputs.second_corpus(options.test, options.test_split)
+    data = split_data(training, test_corpus, inputs.config)
+    weights = parse_weights(options.weights, training.find)
+    if unused := weights.keys() - {*data.languages}:
+        raise InputError(f"{min(unused)} has a weight, but is not among the languages to repair.")
 
-    weighted = parse_weights(weights, source.find)
-    if stray := weighted.keys() - {*material.languages}:
-        raise InputError(f"{min(stray)} has a weight, but is not among the languages to repair.")
-    outcome = job.run(
-        material,
-        Plan(
-            options.add,
-            path,
-            weighted,
-            options.target,
-            options.protect,
-            options.keep_ascii,
-            options.lift_floor,
-        ),
-    )
-
-    verdict = check(
-        outcome.before,
-        outcome.after,
-        policy={"waivers": _for_regained_text(outcome)},
-        keep_ids=True,
-        same_ids=material.reference,
-        offline=offline,
-    )
-    repaired = Repaired(path, verdict, outcome)
-    summary = json.dumps(repaired.as_json(), indent=1, ensure_ascii=False)
-    write_atomically(path / folder.SUMMARY, summary.encode())
-    write_atomically(path / folder.TABLE, outcome.table.to_csv(index=False).encode())
-    write_atomically(path / folder.VERDICT, verdict.as_markdown().encode())
-    if outcome.curve["worst"].notna().any():
-        repaired.plot().savefig(path / folder.PLOT)
-    progress.say(f"Wrote {path}; use it with -t {path}")
+    with _FOLDER.write(options.output) as draft:
+        outcome = job.run(data, weights, draft)
+        verdict = check(
+            outcome.before,
+            outcome.after,
+            policy={"waivers": _waivers_for_recovered_text(outcome)},
+            keep_ids=True,
+            same_ids=data.reference,
+            offline=options.offline,
+        )
+        outcome = replace(outcome, after=_moved(outcome.after, options.output))
+        repaired = Repaired(options.output, verdict, outcome)
+        _write_reports(repaired, draft)
+    progress.say(f"Wrote {options.output}; use it with -t {options.output}")
     return repaired
 
 
-def _for_regained_text(outcome: Outcome) -> list[dict[str, Any]]:
-    """The gate itself excuses only a language that was lossy."""
+def _waivers_for_recovered_text(outcome: Outcome) -> list[dict[str, Any]]:
+    """The gate accepts more tokens for recovered text only if the language was lossy."""
     rows = outcome.table.query("lost_after < lost_before and tokens_after > tokens_before")
     rules = ["max_token_rise", "max_premium_rise"]
-    dearer = rows.loc[rows["status_before"] == "ok", "language"]
-    return [{"languages": [code], "rules": rules, "reason": _REGAINED} for code in dearer]
+    codes = rows.loc[rows["status_before"] == "ok", "language"]
+    return [{"languages": [code], "rules": rules, "reason": _RECOVERED} for code in codes]
+
+
+def _moved(result: Result, folder: Path) -> Result:
+    """Point a result at the final folder, so that `check` can find its tokenizer later."""
+    manifest = deepcopy(result.manifest)
+    for tokenizer in (*manifest["tokenizers"].values(), *manifest["config"]["tokenizers"]):
+        tokenizer["source"] = str(folder.absolute())
+    return replace(result, manifest=manifest)
+
+
+def _write_reports(repaired: Repaired, folder: Path) -> None:
+    reports = {
+        "added.csv": repaired.added.to_csv(index=False, lineterminator="\r\n"),
+        "before_after.csv": repaired.table.to_csv(index=False),
+        "repair.json": json.dumps(repaired.as_json(), indent=1, ensure_ascii=False),
+        "verdict.md": repaired.verdict.as_markdown(),
+    }
+    for name, text in reports.items():
+        (folder / name).write_bytes(text.encode())
+    if repaired.curve["worst"].notna().any():
+        repaired.plot().savefig(folder / "premiums.png")

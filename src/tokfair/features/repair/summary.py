@@ -1,13 +1,12 @@
-"""A repair in words: what it gained, what it kept, and what it costs."""
+"""The printed summary of a repair: what it gained, what it kept, and what it costs."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tokfair.core.display import NOTHING, Table, counted, is_missing, printable, records
-from tokfair.features.repair.curve import premiums_of
-from tokfair.features.repair.outcome import Outcome
+from tokfair.features.repair.outcome import Outcome, premiums_of
 
-_MOST_ROWS = 25
+_MAX_ROWS = 25
 _USUAL_WIDTH = 4096
 
 
@@ -17,7 +16,7 @@ def print_repair(outcome: Outcome, lines: Iterable[str]) -> None:
         printable(f"{facts.tokenizer} ({facts.family}): {facts.added:,} tokens added"), end="\n\n"
     )
     columns: dict[str, Callable[[dict[str, Any]], str]] = {
-        "Language": lambda row: row["name"] + " (thin)" * row["thin"],
+        "Language": lambda row: row["name"] + " (low sample)" * row["thin"],
         "Added": lambda row: f"{row['added']:,}",
         "Tokens before": lambda row: f"{row['tokens_before']:,}",
         "after": lambda row: f"{row['tokens_after']:,}",
@@ -28,10 +27,10 @@ def print_repair(outcome: Outcome, lines: Iterable[str]) -> None:
     if any(row["lost_before"] for row in others):
         columns["Lost before"] = lambda row: f"{row['lost_before']:.1%}"
         columns["lost after"] = lambda row: f"{row['lost_after']:.1%}"
-    rows = [[cell(row) for cell in columns.values()] for row in (reference, *others[:_MOST_ROWS])]
+    rows = [[cell(row) for cell in columns.values()] for row in (reference, *others[:_MAX_ROWS])]
     Table(list(columns), rows).print()
-    if others[_MOST_ROWS:]:
-        print(f"and {len(others) - _MOST_ROWS} more, in before_after.csv")
+    if others[_MAX_ROWS:]:
+        print(f"and {len(others) - _MAX_ROWS} more, in before_after.csv")
     print("", *map(printable, lines), sep="\n")
 
 
@@ -48,13 +47,13 @@ def findings(outcome: Outcome) -> Iterator[str]:
             )
     if facts.target:
         yield (
-            f"The target of {facts.target:g} is met; the held-out text chose where to stop."
+            f"The target of {facts.target:g} is met. The held-out text decided where to stop."
             if outcome.target_met
             else f"The target of {facts.target:g} is not met."
         )
     if facts.added < facts.asked and not outcome.target_met:
-        yield f"Of the {facts.asked:,} tokens allowed, only {facts.added:,} could be of use."
-    yield from _kept(outcome, names[facts.reference])
+        yield f"Of the {facts.asked:,} tokens allowed, only {facts.added:,} were useful."
+    yield from _unchanged_text(outcome, names[facts.reference])
     if facts.added:
         width = facts.width or _USUAL_WIDTH
         yield (
@@ -70,27 +69,28 @@ def footer(outcome: Outcome) -> list[str]:
 
 
 def grounds(outcome: Outcome) -> str:
+    """The training text and the test text, in a sentence each."""
     facts = outcome.facts
     size = f": {facts.judged_segments:,} segments" if len(outcome.after.premiums) > 1 else ""
     return (
-        f"Learnt from {facts.learnt_segments:,} segments of {facts.learnt_from}, all languages "
-        f"together. Judged on held-out text, {facts.judged_on}{size}."
+        f"Trained on {facts.learnt_segments:,} segments of {facts.learnt_from}, all languages "
+        f"together. Evaluated on held-out text, {facts.judged_on}{size}."
     )
 
 
-def _kept(outcome: Outcome, reference: str) -> Iterator[str]:
+def _unchanged_text(outcome: Outcome, reference: str) -> Iterator[str]:
     facts = outcome.facts
     files = counted(facts.protected_files, "protected file")
     yield (
         f"{reference} keeps its ids on all {facts.reference_segments:,} segments given"
         + (f", and so does the text of {files}" if facts.protected_files else "")
-        + f": 0 of the {facts.judged_segments:,} held out changed. Had those not been protected "
-        f"too, {facts.would_have_changed:,} would have "
-        f"({facts.would_have_changed / facts.judged_segments:.1%}), which is the guide to other "
-        f"{reference} text."
+        + f". The {facts.judged_segments:,} held-out ones were protected too. Without that, "
+        f"{facts.would_have_changed:,} of them would have changed "
+        f"({facts.would_have_changed / facts.judged_segments:.1%}), so expect about that share in "
+        f"other {reference} text."
     )
     if facts.keep_ascii:
-        yield "No ASCII text can change: every new token holds something else."
+        yield "No ASCII text can change: every new token contains a character outside ASCII."
     if facts.lifted:
         yield (
             "The split pattern now keeps marks inside words, also in languages that were not "
