@@ -1,11 +1,15 @@
 import io
 import json
+from base64 import b64decode
+from pathlib import Path
 
 import pytest
 import sentencepiece
 import tiktoken
+import tokenizers
 
 from tokfair.backends import locate
+from tokfair.backends.tokenizers_api import added_token
 from tokfair.core.config import CorpusSpec, TokenizerSpec
 from tokfair.corpora import load_corpus
 from tokfair.vocabulary.truncate import vocabulary_of
@@ -19,7 +23,7 @@ def segments():
 
 def cut(source, size, folder):
     vocabulary = vocabulary_of(locate(TokenizerSpec(source=str(source))))
-    return vocabulary.cut(size, folder / "cut").load()
+    return vocabulary.cut(size, folder / f"cut-{size}").load()
 
 
 def pieces(tokenizer, texts):
@@ -131,3 +135,70 @@ def test_unigram_is_refused(cli, segments, tmp_path):
     (tmp_path / "u.model").write_bytes(trained(segments, 600, "unigram"))
     done = cli("sweep", "-t", "u.model")
     assert done.returncode == 2 and "Unigram model" in done.stderr
+
+
+def library(file):
+    tokenizer = tokenizers.Tokenizer.from_file(str(file))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+@pytest.mark.parametrize(
+    "processor",
+    [
+        {"type": "RobertaProcessing", "cls": ["<s>", 8], "sep": ["</s>", 9]}
+        | {"trim_offsets": False, "add_prefix_space": False},
+        {
+            "type": "TemplateProcessing",
+            "single": [
+                {"SpecialToken": {"id": "<s>", "type_id": 0}},
+                {"Sequence": {"id": "A", "type_id": 0}},
+                {"SpecialToken": {"id": "</s>", "type_id": 0}},
+            ],
+            "pair": [{"Sequence": {"id": name, "type_id": 0}} for name in "AB"],
+            "special_tokens": {
+                name: {"id": name, "ids": [index], "tokens": [name]}
+                for name, index in (("<s>", 8), ("</s>", 9))
+            },
+        },
+    ],
+    ids=lambda processor: processor["type"],
+)
+def test_a_saved_cut_keeps_its_special_tokens_and_config(as_json, shuffled, table, processor):
+    added = [added_token("<s>", 8), added_token("</s>", 9)]
+    spec = json.loads(shuffled.read_bytes()) | {"added_tokens": added, "post_processor": processor}
+    config = {"eos_token": "</s>", "added_tokens_decoder": {"9": added[1]}}
+    Path("base").mkdir()
+    Path("base/tokenizer.json").write_text(json.dumps(spec))
+    Path("base/tokenizer_config.json").write_text(json.dumps(config))
+    corpus = table(en=["abab"], de=["abcd"])
+    as_json("sweep", "-t", "a/b=base", "--corpus", corpus, "--sizes", 6, "--save", "cuts")
+    # <unk>, ab, a, b, c and d get the ids 0 to 5, and the two special tokens follow.
+    assert library("cuts/a_b-6/tokenizer.json").encode_batch(["abcd"])[0].ids == [6, 1, 4, 5, 7]
+    saved = json.loads(Path("cuts/a_b-6/tokenizer_config.json").read_bytes())
+    assert saved == {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "</s>"}
+
+
+def test_saved_cuts_give_the_reported_counts_in_their_own_libraries(as_json, data, segments, table):
+    Path("pieces.model").write_bytes(trained(segments, 900))
+    arguments = ("--corpus", table(en=segments[:32], de=segments[32:64]), "--sizes", 700)
+    made = as_json("sweep", "-t", "r50k_base", "-t", "pieces.model", *arguments, "--save", "cuts")
+    rows = map(bytes.split, Path("cuts/r50k_base-700/tokenizer.tiktoken").read_bytes().splitlines())
+    rest = json.loads(Path("cuts/r50k_base-700/tiktoken.json").read_bytes())
+    ranks = tiktoken.Encoding("", mergeable_ranks={b64decode(p): int(n) for p, n in rows}, **rest)
+    model = sentencepiece.SentencePieceProcessor(model_file="cuts/pieces-700/tokenizer.model")
+    counts = [sum(len(each.encode(text)) for text in segments[:32]) for each in (ranks, model)]
+    assert counts == [point["tokens"] for point in made["points"] if point["language"] == "en"]
+    assert (ranks.eot_token, model.get_piece_size()) == (700, 700)
+
+
+def test_saving_replaces_only_earlier_cuts(cli, shuffled, table):
+    arguments = ("sweep", "--corpus", table(en=["ab"], de=["cd"]), "--save", "cuts", "-t")
+    assert cli(*arguments, shuffled, "--sizes", 6).returncode == 0
+    Path("cuts/notes.txt").write_text("mine")
+    assert cli(*arguments, shuffled, "--sizes", 7).returncode == 0
+    assert "is an input" in cli(*arguments, "cuts/abcd-7", "--sizes", 6).stderr
+    assert {path.name for path in Path("cuts").glob("[!.]*")} == {
+        "abcd-7",
+        "notes.txt",
+        "sweep.json",
+    }

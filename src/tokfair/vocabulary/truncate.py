@@ -1,14 +1,15 @@
 """Cut a BPE vocabulary back to an earlier stage of its training.
 
 A cut to N entries keeps the alphabet and the special and added tokens with ids below N, and fills
-the rest with the earliest merges. If ids are in merge order, it keeps ids 0 to N-1.
+the rest with the earliest merges. If ids are in merge order, it keeps ids 0 to N-1. Special tokens
+with higher ids follow the N entries: they change no count, and a model needs them.
 """
 
 import base64
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,12 +17,16 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from tokfair.backends import Source, vocab_files
 from tokfair.backends.files import from_files, parse_json
+from tokfair.backends.model_folder import MAIN_FILES, beside
 from tokfair.backends.ranks import Ranks
 from tokfair.backends.sentencepiece import SentencePiece
 from tokfair.backends.tokenizers_api import Spec
 from tokfair.core.errors import InputError
+from tokfair.vocabulary.editable import as_json
+from tokfair.vocabulary.formats import special_tokens
 
 _BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")
+_ID_KEYS = ("ids", "cls", "sep", "pad_id")
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,8 @@ class Vocabulary:
     merged: Sequence[int]  # earliest first
     others: Sequence[int]
     backend: str
-    file_of: Callable[[list[int]], bytes]  # the file with only these ids, renumbered from 0
+    # The files that hold only these ids, renumbered from 0. The first is the tokenizer's own.
+    files_with: Callable[[list[int]], dict[str, bytes]]
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -46,22 +52,26 @@ class Vocabulary:
             least += index < least
         return least
 
-    def cut(self, size: int, path: Path) -> Source:
+    def cut(self, size: int, folder: Path) -> Source:
+        """Write the smaller vocabulary into a new folder."""
         kept = [*self.alphabet, *(i for i in self.others if i < size or size >= self.size)]
         kept += self.merged[: size - len(kept)]
-        path.write_bytes(self.file_of(sorted(kept)))
-        return from_files(self.backend, path, options=self.options)
+        files = self.files_with(sorted(kept))
+        folder.mkdir(parents=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        return from_files(self.backend, folder / next(iter(files)), options=self.options)
 
 
 def vocabulary_of(source: Source) -> Vocabulary:
     if source.backend == "sentencepiece":
         return _sentencepiece(cast(SentencePiece, source.load()).model)
     if source.backend == "huggingface" and source.files:
-        return _tokenizer_json(parse_json(source.read(), source.files[0]))
+        return _tokenizer_json(parse_json(source.read(), source.files[0]), source.files[0])
     if source.backend == "vocab_files" and source.files[1:]:
-        return _tokenizer_json(vocab_files.byte_level_spec(source))
+        return _tokenizer_json(vocab_files.byte_level_spec(source), source.files[0])
     if source.backend in ("ranks", "tekken") and isinstance(ranks := source.load(), Ranks):
-        return _ranks(ranks)
+        return _ranks(ranks, special_tokens(source, ranks))
     raise InputError(
         "Only a rank file, a BPE tokenizer.json, a vocab.json with merges or a SentencePiece BPE "
         "model can be cut."
@@ -75,19 +85,23 @@ def _not_bpe(kind: str) -> InputError:
     )
 
 
-def _ranks(tokenizer: Ranks) -> Vocabulary:
+def _ranks(tokenizer: Ranks, special: Mapping[str, int]) -> Vocabulary:
     pieces = {rank: piece for piece, rank in tokenizer.ranks.items()}
 
-    def file_of(ids: list[int]) -> bytes:
-        kept = (pieces[index] for index in ids if index in pieces)
-        return b"".join(b"%b %d\n" % (base64.b64encode(p), rank) for rank, p in enumerate(kept))
+    def files_with(ids: list[int]) -> dict[str, bytes]:
+        kept = [pieces[index] for index in ids if index in pieces]
+        lines = (b"%b %d\n" % (base64.b64encode(piece), rank) for rank, piece in enumerate(kept))
+        numbered = enumerate(sorted(special, key=special.__getitem__), len(kept))
+        rest = {"pat_str": tokenizer.pattern, "special_tokens": {name: n for n, name in numbered}}
+        rest |= {"normalize": tokenizer.normalize} if tokenizer.normalize else {}
+        return {"tokenizer.tiktoken": b"".join(lines), "tiktoken.json": as_json(rest)}
 
     return Vocabulary(
         [rank for rank, piece in pieces.items() if len(piece) == 1],
         sorted(rank for rank, piece in pieces.items() if len(piece) > 1),
         [index for index in range(max(pieces)) if index not in pieces],  # the ids of special tokens
         "ranks",
-        file_of,
+        files_with,
         {"pattern": tokenizer.pattern, "normalize": tokenizer.normalize},
     )
 
@@ -107,18 +121,21 @@ def _sentencepiece(content: bytes) -> Vocabulary:
             (alphabet if piece.type in (piece.UNKNOWN, piece.BYTE) else others).append(index)
     merged.sort(key=lambda index: -pieces[index].score)
 
-    def file_of(ids: list[int]) -> bytes:
+    control = {index for index in others if pieces[index].type == pieces[index].CONTROL}
+
+    def files_with(ids: list[int]) -> dict[str, bytes]:
         smaller = ModelProto.FromString(content)
         smaller.ClearField("pieces")
         if hasattr(smaller, "self_test_data"):  # older versions check the whole model's output
             smaller.ClearField("self_test_data")
-        smaller.pieces.extend(pieces[index] for index in ids)
-        return bytes(smaller.SerializeToString())
+        smaller.pieces.extend(pieces[index] for index in [*ids, *sorted(control - {*ids})])
+        smaller.trainer_spec.vocab_size = len(smaller.pieces)
+        return {"tokenizer.model": smaller.SerializeToString()}
 
-    return Vocabulary(alphabet, merged, others, "sentencepiece", file_of)
+    return Vocabulary(alphabet, merged, others, "sentencepiece", files_with)
 
 
-def _tokenizer_json(spec: Spec) -> Vocabulary:
+def _tokenizer_json(spec: Spec, file: Path) -> Vocabulary:
     model = spec["model"]
     if "merges" not in model:
         raise _not_bpe("Unigram" if isinstance(model["vocab"], list) else "WordPiece or word")
@@ -144,17 +161,44 @@ def _tokenizer_json(spec: Spec) -> Vocabulary:
     added = spec.get("added_tokens") or []
     others = {*ids.values(), *(token["id"] for token in added)} - {*alphabet, *merged}
 
-    def file_of(kept: list[int]) -> bytes:
+    special = {token["id"] for token in added if token.get("special")}
+    framing = {key: spec.get(key) for key in ("post_processor", "padding")}
+    _map_ids(framing, special.add)
+    if not special <= {*alphabet, *merged, *others}:
+        raise InputError("Its post-processor or padding uses an id that is not in its vocabulary.")
+
+    def files_with(kept: list[int]) -> dict[str, bytes]:
         # The library numbers the added tokens that the model lacks after the model's own.
-        own = set(ids.values())
-        new = {old: n for n, old in enumerate(sorted(kept, key=lambda index: index not in own))}
-        is_kept = (all(index in new for index in merge) for merge in merges)
+        own, chosen = set(ids.values()), set(kept)
+        order = sorted([*kept, *sorted(special - chosen)], key=lambda index: index not in own)
+        new = {old: n for n, old in enumerate(order)}
+        is_kept = (chosen.issuperset(merge) for merge in merges)
         smaller = model | {
             "vocab": {entry: new[index] for entry, index in ids.items() if index in new},
-            "merges": [merge for merge, keep in zip(model["merges"], is_kept, strict=True) if keep],
+            "merges": list(compress(model["merges"], is_kept)),
         }
         tokens = [token | {"id": new[token["id"]]} for token in added if token["id"] in new]
-        changes = {"model": smaller, "added_tokens": tokens, "post_processor": None}
-        return json.dumps(spec | changes).encode()
+        changes = {"model": smaller, "added_tokens": tokens, **_map_ids(framing, new.__getitem__)}
+        return {"tokenizer.json": as_json(spec | changes), **_config_files(file)}
 
-    return Vocabulary(alphabet, [*merged], [*others], "huggingface", file_of)
+    return Vocabulary(alphabet, [*merged], [*others], "huggingface", files_with)
+
+
+def _map_ids(part: Any, function: Callable[[int], Any], key: str = "") -> Any:
+    """Apply `function` to each token id in a post-processor or in the padding settings."""
+    if isinstance(part, dict):
+        return {name: _map_ids(value, function, name) for name, value in part.items()}
+    if isinstance(part, list):
+        return [_map_ids(item, function, key) for item in part]
+    return function(part) if isinstance(part, int) and key in _ID_KEYS else part
+
+
+def _config_files(file: Path) -> dict[str, bytes]:
+    """The config and chat template beside `file`, without the config's list of old ids."""
+    config = beside(file, "special_tokens_map.json") | beside(file, "tokenizer_config.json")
+    config = {key: value for key, value in config.items() if key != "added_tokens_decoder"}
+    config = {"tokenizer_class": "PreTrainedTokenizerFast"} | config
+    files = {"tokenizer_config.json": as_json(config)}
+    if file.name in MAIN_FILES and (template := file.with_name("chat_template.jinja")).is_file():
+        files[template.name] = template.read_bytes()
+    return files

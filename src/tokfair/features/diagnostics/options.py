@@ -95,6 +95,9 @@ class SweepOptions(CorpusOptions, ConfigOptions, CountingOptions):
             default="tokfair-sweep.png",
         ),
     ] = None
+    save: Annotated[
+        UserPath | None, Flag("Write each smaller vocabulary into this folder.", "DIR")
+    ] = None
 
 
 class AlignOptions(ConfigOptions):

@@ -1,6 +1,8 @@
 """`tokfair.sweep`: measure tokens and premiums at smaller sizes of a BPE vocabulary."""
 
+import json
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,24 +14,29 @@ from matplotlib.figure import Figure
 from tokfair.backends import Source
 from tokfair.core import progress
 from tokfair.core.config import TokenizerSpec
-from tokfair.core.display import Table, records
+from tokfair.core.display import Table, made_distinct, records
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import StrPath
-from tokfair.core.folders import scratch_folder
+from tokfair.core.folders import OutputFolder, scratch_folder
 from tokfair.counting.cell import Failure
 from tokfair.features.diagnostics.options import SweepOptions
-from tokfair.features.diagnostics.sweep_figure import Sweep, sheet
+from tokfair.features.diagnostics.sweep_figure import Sweep, millions, sheet
 from tokfair.measure import runner, selection
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Diagnosis
 from tokfair.output.figures import FORMATS, render
 from tokfair.output.tables import summary_tables
+from tokfair.vocabulary.training_text import STAMP_FILE
 from tokfair.vocabulary.truncate import Vocabulary, vocabulary_of
 
 MAX_SIZES = 30
 DEFAULT_SIZES = (4_000, 8_000, 16_000, 32_000, 64_000, 128_000)
 
 _COLUMNS = ("language", "name", "tokens", "reference_tokens", "premium", "low", "high", "status")
+_SUMMARY = "sweep.json"
+_SAVED = OutputFolder(
+    "from `tokfair sweep --save`", lambda folder: (folder / _SUMMARY).is_file(), _SUMMARY
+)
 
 
 def _parse_sizes(given: object) -> list[int]:
@@ -44,8 +51,10 @@ def _parse_sizes(given: object) -> list[int]:
     return [int(part[1]) * (1000 if part[2] else 1) for part in parts if part]
 
 
-def _measure_sizes(inputs: Inputs, sizes: Sequence[int], width: int) -> Sweep:
-    """If `sizes` is empty, measure the default sizes that fit and the whole vocabulary."""
+def _measure_sizes(
+    inputs: Inputs, sizes: Sequence[int], options: SweepOptions, folder: Path
+) -> Sweep:
+    """Write each cut into `folder`, and measure it. No `sizes` means the default ones."""
     config = inputs.config
     if not config.tokenizers:
         raise InputError("Name the BPE tokenizer to cut, as in -t gpt2.")
@@ -57,25 +66,32 @@ def _measure_sizes(inputs: Inputs, sizes: Sequence[int], width: int) -> Sweep:
         config = config.override(languages=others[:1])
     cuts: dict[str, Source] = {}
     origins: dict[str, tuple[str, int]] = {}
-    with scratch_folder() as folder:
-        for label, source in inputs.sources().items():
-            vocabulary = _vocabulary(label, source)
-            for size in _valid_sizes(label, vocabulary, sizes):
-                cuts[f"{label}@{size}"] = vocabulary.cut(size, Path(folder, str(len(cuts))))
-                origins[f"{label}@{size}"] = label, size
-        specs = [TokenizerSpec(label=name, source=name) for name in cuts]
-        result = runner.measure(config.override(tokenizers=specs), inputs.execution, corpus, cuts)
+    sources = inputs.sources()
+    names = made_distinct([re.sub(r"[^\w.-]+|^\.", "_", label) for label in sources], "{}_{}")
+    for name, (label, source) in zip(names, sources.items(), strict=True):
+        if isinstance(source, Failure):
+            raise UnavailableError(f"{label} failed: {source.reason}")
+        if options.save:
+            _SAVED.check(options.save, source.files)
+        vocabulary = _vocabulary(label, source)
+        for size in _valid_sizes(label, vocabulary, sizes):
+            cuts[f"{label}@{size}"] = vocabulary.cut(size, folder / f"{name}-{size}")
+            origins[f"{label}@{size}"] = label, size
+            # A cut was trained on the same text as the whole, so it needs the same warning.
+            for stamp in (file.with_name(STAMP_FILE) for file in source.files[:1]):
+                if stamp.is_file():
+                    shutil.copy(stamp, folder / f"{name}-{size}")
+    specs = [TokenizerSpec(label=name, source=name) for name in cuts]
+    result = runner.measure(config.override(tokenizers=specs), inputs.execution, corpus, cuts)
     points = []
     for row in records(result.premiums):
         label, size = origins[row["tokenizer"]]
-        cut = {"tokenizer": label, "size": size, "embedding_parameters": size * width}
+        cut = {"tokenizer": label, "size": size, "embedding_parameters": size * options.width}
         points.append(cut | {key: row[key] for key in _COLUMNS})
-    return Sweep(result, width, points)
+    return Sweep(result, options.width, points)
 
 
-def _vocabulary(label: str, source: Source | Failure) -> Vocabulary:
-    if isinstance(source, Failure):
-        raise UnavailableError(f"{label} failed: {source.reason}")
+def _vocabulary(label: str, source: Source) -> Vocabulary:
     try:
         return vocabulary_of(source)
     except InputError as error:
@@ -128,6 +144,7 @@ def sweep(
     width: int = 4096,
     joined: bool | None = None,
     output: StrPath | None = None,
+    save: StrPath | None = None,
     config: StrPath | None = None,
     jobs: int | None = None,
     cache: bool = True,
@@ -136,6 +153,7 @@ def sweep(
     """Measure BPE `tokenizers` cut to each of `sizes`, a list or a text such as "10000,35k".
 
     `tokenizers` and `corpus` are as for `run`. The plot is written only if `output` is given.
+    `save` is a folder that receives each smaller vocabulary, in a subfolder named LABEL-SIZE.
     """
     options = SweepOptions.of(locals())
     plot = options.output
@@ -143,10 +161,19 @@ def sweep(
         raise InputError(f"The plot's name, {plot}, must end in .png, .svg or .pdf.")
     inputs = Inputs.resolve(options)
     wanted = [] if options.sizes is None else _parse_sizes(options.sizes)
-    found = _measure_sizes(inputs, wanted, options.width)
+    with _SAVED.write(options.save) if options.save else scratch_folder() as folder:
+        found = _measure_sizes(inputs, wanted, options, folder)
+        answer = _answer(found)
+        (folder / _SUMMARY).write_text(json.dumps(answer.as_json(), indent=1), encoding="utf-8")
+    if options.save:
+        progress.say(f"Wrote the vocabularies to {options.save}")
     if plot:
         render.save(sheet(found), [plot])
         progress.say(f"Wrote {plot}")
+    return answer
+
+
+def _answer(found: Sweep) -> Swept:
     result, facts = found.result, found.result.manifest["corpus"]
     return Swept(
         found,
@@ -158,15 +185,11 @@ def sweep(
     )
 
 
-def _millions(parameters: int) -> str:
-    return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"
-
-
 def _print_sweep(found: Sweep) -> None:
     names = summary_tables.language_names(found.result)
     for label, curves in found.curves().items():
         first = next(iter(curves.values()))
-        costs = [_millions(point["embedding_parameters"]) for point in first]
+        costs = [millions(point["embedding_parameters"]) for point in first]
         rows = [[names[code], *map(_cell, points)] for code, points in curves.items()]
         print()
         Table(
