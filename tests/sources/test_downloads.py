@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants, hf_hub_download
-from huggingface_hub.utils import _shared_blobs
+from huggingface_hub import constants, file_download, hf_hub_download
 
 from tokfair.backends import fetch, locate
 from tokfair.core.config import TokenizerSpec
@@ -48,6 +49,12 @@ def serve():
         server.shutdown()
 
 
+def point_the_hub_at(url, monkeypatch):
+    template = url + "/{repo_id}/resolve/{revision}/{filename}"
+    for module in (constants, file_download):  # huggingface-hub 0.x keeps a copy in the second
+        monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
+
+
 @pytest.fixture
 def model_hub(serve, monkeypatch, tmp_path):
     """Serves one model's files, after as many refusals as `statuses` holds."""
@@ -62,8 +69,7 @@ def model_hub(serve, monkeypatch, tmp_path):
         return 200, {"ETag": f'"{name.encode().hex()}"'}, state.files[name]
 
     state.answer = answer
-    template = serve(lambda path: state.answer(path)) + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    point_the_hub_at(serve(lambda path: state.answer(path)), monkeypatch)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "users-own"))
     monkeypatch.setenv("TOKFAIR_CACHE", str(tmp_path / "cache"))
     return state
@@ -99,6 +105,18 @@ def test_what_is_cached_serves_when_the_hub_does_not(name, trouble, model_hub, m
     assert located().fingerprint == first.fingerprint
 
 
+def test_a_dead_network_is_not_retried(model_hub, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("It waited to retry."))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        point_the_hub_at(url, monkeypatch)
+        with pytest.raises(UnavailableError, match="no connection"):
+            located()
+        with pytest.raises(UnavailableError, match="no connection"):
+            downloads.download(url, None, offline=False)
+
+
 def test_one_429_does_not_stop_a_first_download(model_hub):
     model_hub.files, model_hub.statuses = FILES, [429]
     assert located().files[0].name == "tokenizer.json"
@@ -125,7 +143,7 @@ def test_an_entry_that_names_its_class_is_not_run_from_a_tokenizer_json(model_hu
 
 def test_clear_all_leaves_none_of_the_hubs_blobs(model_hub, cli, tmp_path):
     folder = located().files[0].parents[3]
-    blob = _shared_blobs.shared_blob_path(folder, "ab" * 32)
+    blob = folder / "blobs" / "ab" / ("ab" * 32)  # where huggingface-hub 2 shares a file
     blob.parent.mkdir(parents=True)
     blob.write_bytes(bytes(5000))
     (mine := folder / "notes.txt").write_text("not tokfair's")

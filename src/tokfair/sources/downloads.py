@@ -13,7 +13,7 @@ from tokfair.core.files import (
     write_atomically,
     writing_to_cache,
 )
-from tokfair.sources.hub import OFFLINE_ADVICE, TIMEOUT_SECONDS
+from tokfair.sources.hub import OFFLINE_ADVICE, TIMEOUTS
 
 
 def stored(digest: str) -> Path | None:
@@ -45,7 +45,7 @@ def download(url: str, digest: str | None, *, offline: bool) -> Path:
     import requests
 
     def fetch(url: str, draft: str, _: object) -> None:
-        with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+        with requests.get(url, stream=True, timeout=TIMEOUTS) as reply:
             reply.raise_for_status()
             size = int(reply.headers.get("Content-Length", 0))
             with Path(draft).open("wb") as file, progress.track("Bytes fetched", size) as advance:

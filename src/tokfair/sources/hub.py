@@ -1,7 +1,7 @@
 """Files from the Hugging Face Hub. Cached files are used when the Hub cannot be reached."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from tokfair.core import progress
@@ -9,6 +9,7 @@ from tokfair.core.errors import UnavailableError
 from tokfair.core.files import cache_root, writing_to_cache
 
 TIMEOUT_SECONDS = 10
+TIMEOUTS = (3, TIMEOUT_SECONDS)  # to connect to each of a host's addresses, and to read
 OFFLINE_ADVICE = "Run `tokfair fetch` with a network first, or give the path of a local copy."
 _TEMPORARY_STATUSES = (429, 500, 502, 503, 504)
 
@@ -30,7 +31,7 @@ def is_offline() -> bool:
 
 def file(repo: str, name: str, revision: str | None, *, offline: bool) -> Path | None:
     """One file of a model. None if it has no such file, or if offline and it is not cached."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import hf_hub_download
 
     if offline or is_offline():
         return _cached(repo, name, revision)[1]
@@ -46,21 +47,22 @@ def file(repo: str, name: str, revision: str | None, *, offline: bool) -> Path |
         if not error.is_temporary:
             raise
     # The download waits out a rate limit, and remembers which files a model lacks.
-    with (
-        _clear_errors(repo, revision),
-        suppress(errors.RemoteEntryNotFoundError),
-        writing_to_cache(),
-    ):
+    with _clear_errors(repo, revision), _allow_missing(), writing_to_cache():
         return Path(hf_hub_download(repo, name, revision=revision, cache_dir=_folder()))
     return None
 
 
 def size(repo: str, name: str, revision: str | None) -> int | None:
     """A file's size in bytes, without downloading it. None if the model has no such file."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-    with _clear_errors(repo, revision), suppress(errors.RemoteEntryNotFoundError):
+    with _clear_errors(repo, revision), _allow_missing():
         url = hf_hub_url(repo, name, revision=revision)
+        # A plain request comes first, since huggingface-hub 0.x retries even the one below.
+        reply = get_session().head(url, headers=build_hf_headers(), timeout=TIMEOUTS)  # type: ignore[arg-type]
+        if reply.status_code in _TEMPORARY_STATUSES:
+            reply.raise_for_status()
         return get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS).size or 0
     return None
 
@@ -98,6 +100,18 @@ def _cached(repo: str, name: str, revision: str | None) -> tuple[bool, Path | No
 
 
 @contextmanager
+def _allow_missing() -> Iterator[None]:
+    """Ignore the Hub's answer that a file does not exist, but not a failure to get an answer."""
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.EntryNotFoundError as error:
+        if isinstance(error, errors.LocalEntryNotFoundError):
+            raise
+
+
+@contextmanager
 def _clear_errors(repo: str, revision: str | None, *, is_dataset: bool = False) -> Iterator[None]:
     from huggingface_hub import errors
 
@@ -116,8 +130,8 @@ def _clear_errors(repo: str, revision: str | None, *, is_dataset: bool = False) 
             f"{revision or 'main'}. Check the name; a private one needs HF_TOKEN."
         ) from None
     except Exception as error:  # noqa: BLE001  (the Hub's HTTP library differs between releases)
-        reply = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-        status = getattr(reply, "status_code", None)
+        replies = (getattr(each, "response", None) for each in (error, error.__cause__))
+        status = next((reply.status_code for reply in replies if reply is not None), None)
         cause = f"HTTP {status}" if status else _cause(error)
         raise UnreachableError(repo, cause, is_temporary=status in _TEMPORARY_STATUSES) from None
 
