@@ -69,7 +69,7 @@ def test_the_step_passes_awkward_inputs_as_they_are(letters):
     )
     assert (done.returncode, Path("output").read_text()) == (1, "exit-status=1\n")
     comment = Path("a comment; *.md").read_text(encoding="utf-8")
-    assert "German" in comment and "other ids" in comment and "Failed (keep_ids)" in comment
+    assert "German" in comment and "different ids" in comment and "Failed (keep_ids)" in comment
     assert not Path("ran").exists()
 
 

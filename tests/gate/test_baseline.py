@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_from_green_to_red_and_back_in_another_checkout(cli, letters, written, m
     letters("model/tokenizer.json")
     red = cli("check", written, "model/tokenizer.json")
     assert red.returncode == 1
-    assert "no longer what the baseline measured" in red.stdout
+    assert "has changed since the baseline measured it" in red.stdout
 
     assert cli("baseline", written, "model/tokenizer.json").returncode == 0
     monkeypatch.chdir("ci")
@@ -49,6 +50,22 @@ def test_the_file_is_the_same_whatever_the_order_and_holds_no_text(cli):
     text = Path("a.toml").read_text(encoding="utf-8")
     assert text == Path("b.toml").read_text(encoding="utf-8")
     assert "жж" not in text and "ababab" not in text
+
+
+def test_the_file_remembers_how_to_read_the_corpus(cli):
+    for split, word in (("dev", "ab"), ("test", "abcde")):
+        Path("data", split).mkdir(parents=True)
+        for code, times in (("en", 1), ("de", 2)):
+            rows = [{"key": n, "body": word * times * n, "text": "x"} for n in (1, 2)]
+            Path("data", split, f"{code}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    flags = ("--corpus", "data", "--split", "dev", "--text", "body", "--id", "key")
+    assert cli("baseline", "b.toml", "chars", *flags).returncode == 0
+    tokfair.baseline("b.toml", "chars")
+    spec = baseline_file.read(Path("b.toml")).config.corpus
+    assert (spec.splits, spec.text, spec.id) == (("dev",), ("body",), "key")
+    Path("data").rename("moved")
+    assert sorted(tokfair.check("b.toml", "chars", corpus="moved").table.tokens_after) == [6, 12]
+    assert tokfair.check("b.toml", "chars", corpus="moved", split="test").exit_status == 3
 
 
 def test_swapped_arguments_do_not_overwrite_the_tokenizer(cli, written):

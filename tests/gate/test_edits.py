@@ -154,7 +154,7 @@ def test_same_ids_sees_what_a_budget_of_zero_does_not(gpt2):
         assert tokfair.check(side, new, same_ids="de", **strict, **SOME)
         verdict = tokfair.check(side, new, same_ids=["de", "en"], **strict, **SOME)
         assert list(verdict.table.broken) == [["same_ids"], []]
-        assert f"English gets other ids in {changed} of 32 segments" in str(verdict)
+        assert f"English gets different ids in {changed} of 32 segments" in str(verdict)
 
 
 def test_a_growing_vocabulary_moves_added_tokens_and_loses_no_text(gpt2):

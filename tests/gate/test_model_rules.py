@@ -61,7 +61,13 @@ def test_every_rule_shows_in_every_output(broken):
     cases = ElementTree.fromstring(verdict.as_junit()).findall(".//testcase[failure]")
     assert len(cases) == len(verdict.failures) == 5
     for text in (str(verdict), verdict.as_markdown()):
-        for words in ("round trip", "other ids", "(saved_settings)", "(keep_ids)", "(keep_pipe"):
+        for words in (
+            "round trip",
+            "different ids",
+            "(saved_settings)",
+            "(keep_ids)",
+            "(keep_pipe",
+        ):
             assert words in text
     with pytest.raises(AssertionError, match="keep_ids"):
         tokfair.assert_no_regression("old.json", "new.json", corpus="texts", keep_ids=True)

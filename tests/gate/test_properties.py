@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import tokfair
 from tokfair.core.config import Config
 from tokfair.features.gate import baseline_file
-from tokfair.features.gate.judge import judge
+from tokfair.features.gate.check import judge
 from tokfair.features.gate.policy import RULES, Budget, Policy
 from tokfair.features.gate.sides import Side
 from tokfair.features.gate.snapshot import Snapshot
@@ -91,8 +91,8 @@ def test_tightening_a_policy_never_turns_a_failure_into_a_pass(old, new, policie
         judge(Side(old, "baseline"), Side(new, "candidate"), policy) for policy in policies
     )
     assert tight.failures or not loose.failures
-    strict = {row["language"]: set(row["broken"]) for row in tight.rows()}
-    assert all(set(row["broken"]) <= strict[row["language"]] for row in loose.rows())
+    strict = {row["language"]: set(row["broken"]) for row in tight.as_json()["changes"]}
+    assert all(set(row["broken"]) <= strict[row["language"]] for row in loose.as_json()["changes"])
 
 
 @given(snapshots())

@@ -213,3 +213,15 @@ def test_a_verdict_is_frozen(totals):
     verdict = tokfair.check(totals(en=1, de=1), totals(en=1, de=1))
     with pytest.raises(dataclasses.FrozenInstanceError):
         verdict.problems = ()
+
+
+def test_the_gini_is_the_reports_and_leaves_out_a_low_sample_language():
+    """Premiums of 1 and 3 give 0.25. With the low-sample 9 it would be 0.41."""
+    corpus = {"en": ["a"] * 40, "de": ["bbb"] * 40, "ru": ["c" * 9] * 2 + [None] * 38}
+    result = tokfair.run(corpus=corpus, tokenizers="chars", resamples=100)
+    assert result.summary.gini.item() == 0.25
+    for side in (result, tokfair.baseline("b.toml", result)):
+        assert tokfair.check(side, side, max_gini=0.25)
+        assert "Gini is 0.250" in tokfair.check(side, side, max_gini=0.24).failures[0]
+    longer = tokfair.check(result, lambda text: len(text) + 1, corpus=corpus)  # 1 and 2 give 1/6
+    assert "Gini on the 2 languages that both cover: 0.250 → 0.167" in str(longer)

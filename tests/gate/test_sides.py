@@ -116,10 +116,19 @@ def test_a_config_gives_the_corpus_and_a_rank_file_its_pattern(cli):
 
 @pytest.mark.parametrize("nothing", [None, []])
 def test_an_empty_side_is_not_the_default_tokenizers(nothing):
-    with pytest.raises(tokfair.TokfairError, match="candidate is empty|`candidate` is required"):
+    with pytest.raises(tokfair.TokfairError, match=r"candidate is empty|`candidate` is required"):
         tokfair.check("bytes", nothing)
 
 
-def test_options_that_cannot_apply_are_refused():
-    with pytest.raises(tokfair.TokfairError, match="already measured"):
-        tokfair.check(run(), run(), languages="de")
+@pytest.mark.parametrize("option", ["languages", "reference", "config", "split", "text", "id"])
+def test_options_that_cannot_apply_are_refused(option):
+    saved = run()
+    for call, first in ((tokfair.check, saved), (tokfair.baseline, "b.toml")):
+        with pytest.raises(tokfair.TokfairError, match=f"--{option[:8]}.*already measured"):
+            call(first, saved, **{option: "de"})
+
+
+def test_a_candidate_checked_on_its_training_text_is_noted(cli):
+    assert cli("train", "-l", "en", "-l", "de", "--size", 500, "-o", "own.model").returncode == 0
+    verdict = tokfair.check("bytes", "own.model", languages=["de"])
+    assert any("was trained on 64 of these 64" in note for note in verdict.notes)

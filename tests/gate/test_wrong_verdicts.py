@@ -20,7 +20,7 @@ def crash(*_):
     ("arguments", "status", "words"),
     [
         (["--policy", "absent.toml"], 2, "absent.toml does not exist"),
-        (["--max-token-rise", "much"], 2, "valid number"),
+        (["--max-token-rise", "much"], 2, "--max-token-rise"),
         (["--no-such-flag"], 2, "Wrong usage"),
         (["-l", "Klingon"], 2, "Klingon"),
         ([], 3, "MemoryError"),
@@ -29,7 +29,7 @@ def crash(*_):
 def test_no_green_report_outlives_a_run_that_failed(cli, monkeypatch, arguments, status, words):
     command = ("check", "bytes", "bytes", "--corpus", "texts", *REPORTS)
     assert cli(*command).returncode == 0 and "PASSED" in Path("c.md").read_text("utf-8")
-    monkeypatch.setattr("tokfair.features.gate.checking.judge", crash)
+    monkeypatch.setattr("tokfair.features.gate.check.judge", crash)
     assert cli(*command, *arguments).returncode == status
     comment = Path("c.md").read_text("utf-8")
     assert "PASSED" not in comment and words in comment

@@ -1,4 +1,4 @@
-"""Where a tokenizer.json's decoder is sure to give back what its entries spell."""
+"""Predict when a tokenizer.json's decoder returns something other than its tokens' text."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,9 +12,9 @@ from tokfair.backends.spelling import Spelling
 def irregular_ids(
     spelling: Spelling, entries: Mapping[str, int], added: Sequence[api.Spec], size: int
 ) -> NDArray[np.bool_]:
-    """The ids that only the library can decode: all of them, unless the decoder is a usual one."""
+    """The ids that only the library can decode. With a non-standard decoder, that is all."""
     decoder = list(api.steps(spelling.spec.get("decoder")))
-    if len(set(entries.values())) < len(entries) or not _is_usual(decoder, spelling):
+    if len(set(entries.values())) < len(entries) or not _is_standard(decoder, spelling):
         return np.ones(size, np.bool_)
     odd = [token["content"] for token in added if not _is_plain(token, spelling)]
     if decoder[0]["type"] == "Metaspace":  # it drops every space of the first token
@@ -25,15 +25,15 @@ def irregular_ids(
 
 
 def _is_plain(added: api.Spec, spelling: Spelling) -> bool:
-    """A byte-level decoder takes an added é for a byte; a special token is never encoded."""
+    """Whether an added token is safe to decode from its text. Special ones are never encoded."""
     content = added["content"]
     is_rewritten = added.get("normalized") and spelling.spec.get("normalizer")
     is_one_word = content.isascii() and content.isprintable() and " " not in content
     return bool(added.get("special")) or (is_one_word and content[0] == "<" and not is_rewritten)
 
 
-def _is_usual(decoder: Sequence[api.Spec], spelling: Spelling) -> bool:
-    """Whether it undoes the encoder's marks for bytes, spaces and words, and does nothing else."""
+def _is_standard(decoder: Sequence[api.Spec], spelling: Spelling) -> bool:
+    """Whether the decoder only undoes the encoder's marks for bytes, spaces and words."""
     model, space, kinds = spelling.spec["model"], spelling.space, [s.get("type") for s in decoder]
     marks = {
         "byte level": spelling.is_byte_level,

@@ -1,4 +1,4 @@
-"""Where the config beside a tokenizer.json makes transformers run it otherwise."""
+"""Find settings in tokenizer_config.json that make transformers deviate from tokenizer.json."""
 
 import re
 from collections.abc import Iterator
@@ -23,16 +23,16 @@ _PYTHON_CLASSES = ("Phobert", "Bertweet", "BertJapanese", "RoCBert", "M2M100", "
 
 
 def disagreements(spec: Spec, source: Source) -> tuple[str, ...]:
-    """A note, if there are any. Call it before the spec is changed."""
-    if not (points := ", ".join(_points(Spelling(spec), source.files[0]))):
+    """A note that names the differing settings, if any. Call this before `spec` is changed."""
+    if not (names := ", ".join(_differing_settings(Spelling(spec), source.files[0]))):
         return ()
     return (
-        f"Its tokenizer.json was counted, but its tokenizer_config.json differs in {points}, so "
-        "transformers may count otherwise. To count as it does, give the object to tokfair.run.",
+        f"Its tokenizer.json was counted, but its tokenizer_config.json differs in {names}, so "
+        "transformers may count differently. For its counts, pass its object to tokfair.run.",
     )
 
 
-def _points(spelling: Spelling, file: Path) -> Iterator[str]:
+def _differing_settings(spelling: Spelling, file: Path) -> Iterator[str]:
     stated, name = model_folder.settings(file), model_folder.tokenizer_class(file)
     if bert := spelling.step("BertNormalizer"):
         for key, default, field in _BERT_SETTINGS:
@@ -61,5 +61,5 @@ def _points(spelling: Spelling, file: Path) -> Iterator[str]:
 
 
 def _effect(setting: bool | None, normalizer: Spec) -> bool:
-    """Left open, accents are stripped when the case is."""
+    """If `strip_accents` is unset, it follows `lowercase`."""
     return bool(normalizer["lowercase"] if setting is None else setting)

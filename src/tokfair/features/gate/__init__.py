@@ -1,1 +1,1 @@
-"""Judge a change of tokenizer by a policy, from results and baseline files alone."""
+"""Check a change of tokenizer against a policy. Start reading at check.py."""

@@ -1,4 +1,4 @@
-"""`tokfair.baseline`: record how a tokenizer does today, for `check` to compare with."""
+"""`tokfair.baseline`: save a tokenizer's counts, so that `check` can compare with them later."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,9 +11,8 @@ from tokfair.core.display import printable, records
 from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath
 from tokfair.features.gate import baseline_file
-from tokfair.features.gate.measurer import Measurer, refuse_measuring_options
 from tokfair.features.gate.options import BaselineOptions
-from tokfair.features.gate.sides import open_saved
+from tokfair.features.gate.sides import Setup, open_saved, refuse_measuring_options
 from tokfair.features.gate.snapshot import Snapshot
 from tokfair.output.answer import Answer
 
@@ -73,25 +72,23 @@ def baseline(
     path = options.file
     if path.exists() and not baseline_file.is_baseline(path):
         raise InputError(
-            f"{path} exists and is not a baseline file, so it is left alone. "
+            f"{path} exists and is not a baseline file, so it was not overwritten. "
             "The order is: tokfair baseline FILE TOKENIZER."
         )
     earlier = baseline_file.read(path) if path.exists() else None
     notes: tuple[str, ...] = ()
-    if side := open_saved(source, "result", offline=offline):
+    if side := open_saved(options.source, "result", offline=options.offline):
         refuse_measuring_options(options)
-        if corpus is not None or options.split or options.text or options.id:
-            raise InputError(
-                "A result is already measured, so --corpus and its options do not apply."
-            )
+        if options.corpus is not None:
+            raise InputError("Leave out --corpus: a result is already measured.")
     else:
-        inherits = earlier is not None and not config
+        inherits = earlier is not None and not options.config
         try:
-            side = Measurer(options, earlier).measure(source, "run")
+            side = Setup(options, earlier).measure(options.source, "run")
         except InputError as error:
-            afresh = f" The rest of the settings come from {path}; delete it to start afresh."
-            raise InputError(f"{error}{afresh * inherits}") from None
-        if inherits and corpus is not None and not languages:
-            notes = ("The languages are the old file's. To take all, delete it and run again.",)
+            hint = f" The rest of the settings come from {path}; delete it to start again."
+            raise InputError(f"{error}{hint * inherits}") from None
+        if inherits and options.corpus is not None and not options.languages:
+            notes = ("The old file's languages were kept. To measure all, delete the file first.",)
     baseline_file.write(side.snapshot, path)
     return Baseline(path, notes, side.snapshot)

@@ -1,4 +1,4 @@
-"""The baseline file: sorted TOML with a line per cell, and no text of the corpus."""
+"""Read and write the baseline file: sorted TOML that holds no text of the corpus."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from tomlkit.items import Item, Table
 from tokfair.core.config import read_toml, validate
 from tokfair.core.errors import InputError
 from tokfair.core.files import write_atomically
-from tokfair.features.gate.snapshot import Snapshot, Tally
+from tokfair.features.gate.snapshot import CellTotals, Snapshot
 from tokfair.sources import catalog
 
 FORMAT = "tokfair-baseline"
@@ -32,7 +32,7 @@ def is_baseline(path: Path) -> bool:
 
 
 def read(path: Path) -> Snapshot:
-    repair = "Restore it from version control, or delete it and run `tokfair baseline`."
+    advice = "Restore it from version control, or delete it and run `tokfair baseline`."
     try:
         table = read_toml(path)
         version = table.pop("format_version", None)
@@ -40,9 +40,9 @@ def read(path: Path) -> Snapshot:
             if version not in (1, FORMAT_VERSION) or table.pop("format", None) != FORMAT:
                 raise InputError(f"{path} does not state its format and format_version.")
             snapshot = validate(Snapshot, table, f"{path} is damaged")
-            return _with_sources(snapshot, lambda source: _anchored(source, path.parent))
+            return _with_sources(snapshot, lambda source: _resolved(source, path.parent))
     except InputError as error:
-        raise InputError(f"{error} {repair}") from None
+        raise InputError(f"{error} {advice}") from None
     raise InputError(
         f"{path} has format version {version}, newer than this tokfair's {FORMAT_VERSION}. "
         "Upgrade tokfair."
@@ -66,8 +66,8 @@ def _document(snapshot: Snapshot) -> tomlkit.TOMLDocument:
         rows = sorted(getattr(snapshot, name).items())
         document[name] = _table({key: row.model_dump(exclude_none=True) for key, row in rows})
     document["counts"] = {
-        label: _table({code: _count(tally) for code, tally in sorted(tallies.items())})
-        for label, tallies in sorted(snapshot.counts.items())
+        label: _table({code: _count(totals) for code, totals in sorted(cells.items())})
+        for label, cells in sorted(snapshot.counts.items())
     }
     if snapshot.identities:
         document["identities"] = {
@@ -77,15 +77,15 @@ def _document(snapshot: Snapshot) -> tomlkit.TOMLDocument:
     return document
 
 
-def _count(tally: Tally) -> Item:
-    line = _on_one_line(tally.model_dump(exclude_defaults=True))
-    if tally.premium is not None:
-        line.comment(f"premium {float(tally.premium):.2f}")
+def _count(totals: CellTotals) -> Item:
+    line = _on_one_line(totals.model_dump(exclude_defaults=True))
+    if totals.premium is not None:
+        line.comment(f"premium {float(totals.premium):.2f}")
     return line
 
 
 def _table(rows: Mapping[str, Any]) -> Table:
-    """A line for each row, so that a diff shows what moved."""
+    """Each row gets its own line, so that a diff shows what changed."""
     table = tomlkit.table()
     table.update({key: _on_one_line(row) for key, row in rows.items()})
     return table
@@ -110,7 +110,7 @@ def _with_sources(snapshot: Snapshot, change: Callable[[str], str]) -> Snapshot:
 
 
 def _relative(source: str, folder: Path) -> str:
-    """A path in the project starts from the file's folder, so that it holds in any checkout."""
+    """Store a path in the project relative to the file, so that it works in any checkout."""
     path = Path(source)
     if source.lower() in (*catalog.corpora(), *catalog.tokenizers()) or not path.exists():
         return source
@@ -119,11 +119,11 @@ def _relative(source: str, folder: Path) -> str:
     return _as_path(os.path.relpath(path, folder))
 
 
-def _anchored(source: str, folder: Path) -> str:
+def _resolved(source: str, folder: Path) -> str:
     return _as_path(os.path.normpath(folder / source)) if source.startswith(_DOTS) else source
 
 
 def _as_path(path: str) -> str:
-    """Spelled so that it cannot be taken for a name in the catalogue."""
+    """Add ./ so that the path cannot be mistaken for a name in the catalogue."""
     spelled = Path(path).as_posix()
     return spelled if Path(path).is_absolute() or spelled.startswith(_DOTS) else f"./{spelled}"

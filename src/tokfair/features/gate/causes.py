@@ -1,4 +1,4 @@
-"""Load both tokenizers again, to find the tokens and segments behind a change."""
+"""Load both tokenizers again, to find the tokens and segments that caused a change."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,19 +9,53 @@ from numpy.typing import NDArray
 
 from tokfair.backends import Tokenizer
 from tokfair.core import progress
-from tokfair.core.errors import TokfairError, UnavailableError
+from tokfair.core.config import Config
+from tokfair.core.errors import UnavailableError
+from tokfair.core.spans import Span
 from tokfair.core.texts import Texts
+from tokfair.corpora.corpus import Corpus
 from tokfair.counting.loss import lost_characters
-from tokfair.features.gate import excerpts
 from tokfair.features.gate.changes import Change
-from tokfair.features.gate.judgement import Cause, Comparison, Judgement, Segment, TokenUse
-from tokfair.features.gate.measurer import Measurer
-from tokfair.features.gate.sides import Side
 
 _LANGUAGES = 3
 _PIECES_EACH_WAY = 5
 _SEGMENTS = 2
 _SEGMENTS_AT_ONCE = 1000
+_EXCERPT_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class TokenUse:
+    """A token, and how often each side used it in one language."""
+
+    token: str | None  # None: the unknown token
+    before: int
+    after: int
+    vocabulary: str = ""  # "added" or "removed", if only one side has it
+
+
+@dataclass(frozen=True)
+class ChangedSegment:
+    number: int  # from 1
+    before: int
+    after: int
+    before_split: tuple[Span, ...]
+    after_split: tuple[Span, ...]
+    decoded: tuple[str, str] | None = None  # excerpts of the text and of its decoded form
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The tokens and segments that explain one language's change."""
+
+    change: Change
+    pieces: tuple[TokenUse, ...]
+    segments: tuple[ChangedSegment, ...]
+    open_vocabulary: bool = False  # if so, showing its tokens quotes the corpus
+    affected: int = 0  # the number of segments that changed
+
+    def shown_pieces(self, *, quote: bool) -> tuple[TokenUse, ...]:
+        return self.pieces if quote or not self.open_vocabulary else ()
 
 
 @dataclass(frozen=True)
@@ -33,36 +67,18 @@ class _Usage:
     ids: NDArray[np.int64]  # a hash
 
 
-def with_causes(verdict: Judgement, old: Side, new: Side, measurer: Measurer) -> Judgement:
-    """Where a tokenizer or the corpus is not to be had, a note says so. The verdict stands."""
-    comparisons, notes, quotable = [], list(verdict.notes), measurer.config.examples
-    for pair in verdict.comparisons:
-        causes: tuple[Cause, ...] = ()
-        if changes := _worth_explaining(pair, new.snapshot.config.reference):
-            try:
-                before, after = old.tokenizer(pair.baseline), new.tokenizer(pair.candidate)
-                measurer.require_same_text(old.snapshot)
-                causes = tuple(_causes(changes, before, after, new, measurer))
-                quotable = True if quotable is None and measurer.corpus.quotable else quotable
-            except (TokfairError, OSError) as error:
-                notes.append(f"{pair.title}: the tokens behind the change are not shown. {error}")
-        comparisons.append(replace(pair, causes=causes))
-    return replace(verdict, notes=tuple(notes), comparisons=tuple(comparisons), quotable=quotable)
-
-
-def _worth_explaining(pair: Comparison, reference: str) -> list[Change]:
-    """The largest changes; and the reference's, if it may be what raised a premium."""
-    moved = [c for c in pair.changes if c.token_rise or c.lost_rise or c.subject != "tokens"]
-    raised = any(change.breaks("max_premium_rise") for change in pair.changes)
+def worth_explaining(changes: Sequence[Change], reference: str) -> list[Change]:
+    """The largest changes, and the reference's change if that may have raised a premium."""
+    moved = [c for c in changes if c.token_rise or c.lost_rise or c.subject != "tokens"]
+    raised = any(change.breaks("max_premium_rise") for change in changes)
     cheaper = [c for c in moved[_LANGUAGES:] if c.language == reference and c.size < 0]
     return moved[:_LANGUAGES] + (cheaper if raised else [])
 
 
-def _causes(
-    changes: Sequence[Change], before: Tokenizer, after: Tokenizer, new: Side, measurer: Measurer
+def find_causes(
+    changes: Sequence[Change], before: Tokenizer, after: Tokenizer, corpus: Corpus, config: Config
 ) -> Iterator[Cause]:
-    config = new.snapshot.config
-    corpus = measurer.corpus.select([config.reference, *(change.language for change in changes)])
+    corpus = corpus.select([config.reference, *(change.language for change in changes)])
     corpus = corpus.normalized(config.normalize)
     corpus = corpus.joined() if config.joined else corpus
     had, has = _vocabulary(before), _vocabulary(after)
@@ -72,16 +88,16 @@ def _causes(
             rows = np.flatnonzero((texts.sizes > 0) & (corpus.texts[config.reference].sizes > 0))
             old, now = (_usage(tokenizer, texts, rows) for tokenizer in (before, after))
             if (old.tokens.sum(), now.tokens.sum()) != (change.before.tokens, change.after.tokens):
-                raise UnavailableError("Loaded again, the tokenizers no longer give these counts.")
+                raise UnavailableError("The tokenizers no longer give these counts.")
             affected = [] if config.joined else _affected(change, old, now)
             is_decoding = change.subject == "round trip"
             segments = (
-                Segment(
+                ChangedSegment(
                     row + 1,
                     int(old.tokens[row]),
                     int(now.tokens[row]),
-                    *excerpts.splits(before, after, texts[row]),
-                    excerpts.decoding(after, texts[row]) if is_decoding else None,
+                    *_token_excerpts(before, after, texts[row]),
+                    _decoding_excerpts(after, texts[row]) if is_decoding else None,
                 )
                 for row in affected[:_SEGMENTS]
             )
@@ -97,7 +113,7 @@ def _usage(tokenizer: Tokenizer, texts: Texts, rows: NDArray[np.intp]) -> _Usage
         batch = texts.take(some)
         encoded = tokenizer.encode(list(batch))
         if encoded.ids is None or encoded.pieces is None or (spelled := encoded.spelled()) is None:
-            raise UnavailableError("A side does not tell its tokens.")
+            raise UnavailableError("One side has counts only.")
         usage.tokens[some], usage.lost[some] = encoded.lengths, lost_characters(batch, spelled)
         decoded = tokenizer.decode(encoded) or spelled
         usage.intact[some] = [batch.bytes_at(n) == decoded.bytes_at(n) for n in range(len(batch))]
@@ -108,7 +124,7 @@ def _usage(tokenizer: Tokenizer, texts: Texts, rows: NDArray[np.intp]) -> _Usage
 
 
 def _affected(change: Change, old: _Usage, new: _Usage) -> list[int]:
-    """The segments that moved as the whole did, those that moved most first."""
+    """The segments that changed in the same direction as the total, largest change first."""
     moved = {
         "tokens": new.tokens - old.tokens,
         "loss": new.lost - old.lost,
@@ -139,3 +155,42 @@ def _pieces(
         TokenUse(p.decode(errors="backslashreplace") or None, old[p], new[p], vocabulary(p))
         for p in (*most(old - new), *most(new - old))
     )
+
+
+def _token_excerpts(
+    before: Tokenizer, after: Tokenizer, text: str
+) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+    """Both tokenizations of a text, from just before the place where they differ."""
+    old, new = ((each.encode([text]).spans([text]) or [[]])[0] for each in (before, after))
+    start = max(0, _first_difference(old, new) - 2)
+    return _spans_from(old, start), _spans_from(new, start)
+
+
+def _decoding_excerpts(tokenizer: Tokenizer, text: str) -> tuple[str, str]:
+    """The text and what its ids decode to, quoted so that a space at either end is visible."""
+    decoded = tokenizer.decode(tokenizer.encode([text]))
+    returned = "" if decoded is None else decoded.data.decode(errors="replace")
+    start = max(0, _first_difference(text, returned) - _EXCERPT_CHARACTERS // 4)
+    stop = start + _EXCERPT_CHARACTERS
+
+    def excerpt(whole: str) -> str:
+        return f'"{"…" * bool(start)}{whole[start:stop]}{"…" * bool(whole[stop:])}"'
+
+    return excerpt(text), excerpt(returned)
+
+
+def _first_difference(one: Sequence[object], other: Sequence[object]) -> int:
+    if one == other:
+        return 0
+    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _spans_from(whole: list[Span], start: int) -> tuple[Span, ...]:
+    shown, room = [Span("…", 0)] * bool(start), _EXCERPT_CHARACTERS
+    for span in whole[start:]:
+        if room <= 0:
+            return (*shown, Span("…", 0))
+        shown.append(replace(span, text=span.text[: room + _EXCERPT_CHARACTERS]))
+        room -= len(span.text)
+    return tuple(shown)

@@ -1,19 +1,26 @@
-"""How one language moved between two tokenizers."""
+"""How one language's figures changed between two tokenizers, with confidence intervals."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any
 
-from tokfair.features.gate.snapshot import Tally, Text
+import numpy as np
+
+from tokfair.features.gate.snapshot import CellTotals, LanguageText
+from tokfair.metrics.bootstrap import Floats, interval
+from tokfair.result import Result
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Breach:
+    """A rule of the policy that is broken."""
+
     rule: str
     message: str
-    waiver: str | None = None  # its reason
+    waiver: str | None = None  # the reason why it is waived
 
 
 @dataclass(frozen=True)
@@ -21,20 +28,20 @@ class Change:
     """Rises are exact shares: 1/100 is one per cent, or for lost text one point."""
 
     language: str
-    text: Text
-    before: Tally
-    after: Tally
+    text: LanguageText
+    before: CellTotals
+    after: CellTotals
     lossy_above: float
     intervals: Mapping[str, Interval] = field(default_factory=dict)  # by the name of the rise
     breaches: tuple[Breach, ...] = ()
 
-    def lost(self, tally: Tally) -> Fraction | None:
-        return None if tally.lost is None else Fraction(tally.lost, self.text.characters)
+    def lost(self, totals: CellTotals) -> Fraction | None:
+        return None if totals.lost is None else Fraction(totals.lost, self.text.characters)
 
-    def round_trip(self, tally: Tally) -> Fraction | None:
-        if tally.round_trips is None or self.text.segments is None:
+    def round_trip(self, totals: CellTotals) -> Fraction | None:
+        if totals.round_trips is None or self.text.segments is None:
             return None
-        return Fraction(tally.round_trips, self.text.segments)
+        return Fraction(totals.round_trips, self.text.segments)
 
     def breaks(self, rule: str) -> bool:
         return any(breach.rule == rule for breach in self.breaches)
@@ -77,7 +84,7 @@ class Change:
 
     @property
     def recovering(self) -> bool:
-        """It was lossy and now loses less: its old count, of part of the text, is no yardstick."""
+        """Whether it was lossy and now loses less. Its old token count is then not comparable."""
         return float(self.lost(self.before) or 0) > self.lossy_above and (self.lost_rise or 0) < 0
 
     @property
@@ -88,7 +95,7 @@ class Change:
 
     @property
     def _cost(self) -> Fraction:
-        """The size, by tokens and loss alone."""
+        """The size of the change, leaving the round trip aside."""
         tokens, lost = self.token_rise or Fraction(), self.lost_rise or Fraction()
         if self.recovering:
             return lost
@@ -112,3 +119,70 @@ class Change:
         place = ("failed", "waived", "worse", "better", "same").index(self.outcome)
         size = self.size if self.outcome == "better" else -self.size
         return place, not self.turned_lossy, size, -(self.premium_rise or Fraction()), self.language
+
+    def as_row(self) -> dict[str, Any]:
+        def real(value: Fraction | None) -> float | None:
+            return None if value is None else float(value)
+
+        row: dict[str, Any] = {
+            "language": self.language,
+            "name": self.text.name,
+            "outcome": self.outcome,
+        }
+        for side, totals in (("before", self.before), ("after", self.after)):
+            row[f"tokens_{side}"] = totals.tokens
+            row[f"premium_{side}"] = real(totals.premium)
+            row[f"lost_{side}"] = real(self.lost(totals))
+            row[f"round_trip_{side}"] = real(self.round_trip(totals))
+        for rise in ("token_rise", "premium_rise", "lost_rise", "round_trip_fall"):
+            low, high = self.intervals.get(rise, (None, None))
+            row |= {rise: real(getattr(self, rise)), f"{rise}_low": low, f"{rise}_high": high}
+        row["same_ids"] = self.same_ids
+        row["broken"] = [breach.rule for breach in self.breaches if not breach.waiver]
+        row["waived"] = {breach.rule: breach.waiver for breach in self.breaches if breach.waiver}
+        return row
+
+
+def with_intervals(
+    changes: Sequence[Change], old: Result, new: Result, labels: tuple[str, str]
+) -> list[Change]:
+    """Add 95% intervals, from resampling the same documents on both sides."""
+    counts, reference = new.arrays, new.reference
+    before, after = old.arrays.cells[labels[0]], counts.cells[labels[1]]
+    codes = [change.language for change in changes]
+
+    def by_document(values: Sequence[Any]) -> Floats:
+        """A column per language, of the segments that it shares with the reference."""
+        shared = (counts.shared(code, reference) for code in codes)
+        columns = zip(values, shared, strict=True)
+        return np.column_stack([counts.by_document(value * mask) for value, mask in columns])
+
+    def statistic(cells: Any, name: str, language: str | None = None) -> Floats:
+        arrays = (getattr(cells[language or code], name) for code in codes)
+        return by_document([0 if array is None else array for array in arrays])
+
+    ratios = new.bootstrap.ratios  # every call makes the same draws
+    own = ratios(statistic(after, "tokens"), statistic(before, "tokens"))
+    base = ratios(statistic(after, "tokens", reference), statistic(before, "tokens", reference))
+    characters = by_document([counts.sizes[code]["non_space"] for code in codes])
+    segments = by_document([1] * len(codes))
+    fallen = statistic(before, "round_trip") - statistic(after, "round_trip")
+    bounds = {
+        "round_trip_fall": interval(ratios(fallen, segments)),
+        "token_rise": interval(own - 1),
+        "premium_rise": interval(own / np.where(base > 0, base, np.nan) - 1),
+        "lost_rise": interval(
+            ratios(statistic(after, "lost") - statistic(before, "lost"), characters)
+        ),
+    }
+    return [
+        replace(
+            change,
+            intervals={
+                rise: (float(low[index]), float(high[index]))
+                for rise, (low, high) in bounds.items()
+                if getattr(change, rise) is not None and not np.isnan(low[index])
+            },
+        )
+        for index, change in enumerate(changes)
+    ]

@@ -1,23 +1,22 @@
-"""`tokfair.check`: did a change of tokenizer make any language worse?"""
+"""`tokfair.check`: load the policy, open both sides, apply the rules and explain the changes."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tokfair.core.errors import InputError
+from tokfair.core.errors import InputError, TokfairError, UnavailableError, describe
 from tokfair.core.files import StrPath, user_path
-from tokfair.features.gate.checking import check_sides
-from tokfair.features.gate.judgement import Judgement
-from tokfair.features.gate.options import CheckOptions, PolicyOptions
-from tokfair.features.gate.policy_file import load_policy
-from tokfair.features.gate.rendering import outputs, wording
-from tokfair.features.gate.rendering.files import Files
-from tokfair.features.gate.rendering.junit import as_junit
-from tokfair.features.gate.sides import saved_at
+from tokfair.features.gate import causes, reports, rules, sides
+from tokfair.features.gate.options import CheckOptions
+from tokfair.features.gate.policy import Policy, load_policy
+from tokfair.features.gate.sides import NotComparableError, Setup, Side
+from tokfair.features.gate.text import as_markdown, footnotes, headline, print_verdict
 from tokfair.output.answer import Answer
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "not comparable": 3}
@@ -25,14 +24,21 @@ _EXIT_STATUS = {"passed": 0, "failed": 1, "not comparable": 3}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict(Answer):
-    """True only if it passed. Printing it shows the tables of `tokfair check`."""
+    """The answer of a check. It is true only if the check passed, and prints like the command."""
 
-    _judgement: Judgement
+    problems: tuple[str, ...] = ()  # why the sides are not comparable
+    notes: tuple[str, ...] = ()
+    signature: str = ""
+    pairs: tuple[rules.TokenizerPair, ...] = ()
+    text_measured: str = ""
+    policy: Policy | None = None
+    policy_origin: str = ""
+    quotable: bool | None = None  # None: the user did not say, and the corpus's terms forbid it
 
     @property
     def status(self) -> str:
         """`passed`, `failed` or `not comparable`."""
-        return self._judgement.status
+        return "not comparable" if self.problems else "failed" if self.failures else "passed"
 
     @property
     def passed(self) -> bool:
@@ -45,52 +51,38 @@ class Verdict(Answer):
     @property
     def failures(self) -> tuple[str, ...]:
         """A line for each broken rule that is not waived."""
-        return self._judgement.failures
-
-    @property
-    def problems(self) -> tuple[str, ...]:
-        """Why the sides are not comparable."""
-        return self._judgement.problems
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self._judgement.notes
-
-    @property
-    def signature(self) -> str:
-        return self._judgement.signature
+        return tuple(f"{pair.candidate}: {line}" for pair in self.pairs for line in pair.failures)
 
     @property
     def table(self) -> pd.DataFrame:
         """A row per tokenizer and language. docs/gate.md describes the columns."""
-        return pd.DataFrame(self._judgement.rows())
+        return pd.DataFrame(reports.change_rows(self))
 
     changes = table
 
     @property
     def basis(self) -> list[str]:
-        judgement = self._judgement
-        lines = [wording.headline(judgement), *self.problems, *wording.grounds(judgement)]
-        return [*lines, self.signature]
+        return [headline(self), *self.problems, *footnotes(self), self.signature]
 
     def as_json(self) -> dict[str, Any]:
-        return outputs.as_json(self._judgement)
+        return reports.as_json(self)
 
     def as_markdown(self) -> str:
         """A pull-request comment."""
-        return outputs.as_markdown(self._judgement)
+        return as_markdown(self)
 
     def as_junit(self) -> str:
-        return as_junit(self._judgement)
+        return reports.as_junit(self)
 
     def print(self) -> None:
-        allowed = self._judgement.quotable
-        # One's own terminal may show any corpus; a CI log can be public.
-        quote = not os.environ.get("CI") if allowed is None else allowed
-        outputs.print_verdict(self._judgement, quote=quote)
+        # The user's own terminal may show any corpus, but a CI log can be public.
+        quote = not os.environ.get("CI") if self.quotable is None else self.quotable
+        print_verdict(self, quote=quote)
 
     def __repr__(self) -> str:
-        return outputs.as_text(self._judgement)
+        with redirect_stdout(io.StringIO()) as text:
+            print_verdict(self, quote=bool(self.quotable))
+        return text.getvalue().rstrip()
 
     def __bool__(self) -> bool:
         return self.passed
@@ -125,7 +117,7 @@ def check(
     cache: bool = True,
     offline: bool = False,
 ) -> Verdict:
-    """Did any language get worse?
+    """Check that a change of tokenizer makes no language worse.
 
     Each side is a Result, a result folder, a baseline file, or whatever `run` takes as
     `tokenizers`. A tokenizer is measured as the other side was, unless the arguments say
@@ -134,20 +126,16 @@ def check(
     """
     arguments = dict(locals())
     _refuse_overwriting([junit, markdown], [baseline, candidate, policy, config, corpus])
-    files = Files(*(user_path(path) if path else None for path in (junit, markdown)))
-    with files.voided_on_failure():
-        options = CheckOptions.of(arguments)
-        overrides = {key: getattr(options, key) for key in PolicyOptions.model_fields}
-        saved = saved_at(baseline)
-        rules, origin = load_policy(policy, saved and saved.absolute().parent, overrides)
-        judgement = replace(check_sides(baseline, candidate, rules, options), policy_origin=origin)
-        files.write(judgement)
-    return Verdict(judgement)
-
-
-def void_reports(why: str, junit: Path | None = None, markdown: Path | None = None) -> None:
-    """Overwrite an earlier check's reports with the reason why this one did not run."""
-    Files(junit, markdown).void_earlier(why)
+    files = [user_path(path) if path else None for path in (junit, markdown)]
+    void_reports("The check did not finish.", *files)  # in case this process is killed
+    try:
+        verdict = _check(CheckOptions.of(arguments))
+        reports.write(verdict, *files)
+    except Exception as error:
+        with suppress(OSError):
+            reports.write(Verdict((describe(error),)), *files)
+        raise
+    return verdict
 
 
 def assert_no_regression(baseline: Any, candidate: Any, **options: Any) -> None:
@@ -156,6 +144,60 @@ def assert_no_regression(baseline: Any, candidate: Any, **options: Any) -> None:
     verdict = check(baseline, candidate, **options)
     if not verdict.passed:
         raise AssertionError(f"tokfair: {verdict.status}\n{verdict}")
+
+
+def void_reports(why: str, junit: Path | None = None, markdown: Path | None = None) -> None:
+    """Overwrite an earlier check's reports, but no other file, with the reason for no verdict."""
+    earlier = (path if path and reports.is_report(path) else None for path in (junit, markdown))
+    reports.write(Verdict((why,)), *earlier)
+
+
+def _check(options: CheckOptions) -> Verdict:
+    saved = sides.saved_at(options.baseline)
+    policy, origin = load_policy(options, saved and saved.absolute().parent)
+    try:
+        old, new, setup = sides.open_sides(options)
+    except UnavailableError as error:
+        problems = error.problems if isinstance(error, NotComparableError) else (str(error),)
+        return Verdict(problems, policy_origin=origin)
+    verdict = _with_causes(judge(old, new, policy), old, new, setup)
+    warnings = [note for note in new.result.warnings if note.tokenizer] if new.result else []
+    return replace(verdict, notes=(*verdict.notes, *warnings), policy_origin=origin)
+
+
+def judge(old: Side, new: Side, policy: Policy) -> Verdict:
+    saved, now = old.snapshot, new.snapshot
+    if obstacles := tuple(sides.obstacles(saved, now)):
+        return Verdict(obstacles, signature=now.signature)
+    policy = policy.resolved(now)
+    labels = sides.paired_labels(saved, now).items()
+    pairs = tuple(rules.compare(old, new, each, policy) for each in labels)
+    if problems := tuple(f"{pair.title}: {line}" for pair in pairs for line in pair.problems):
+        return Verdict(problems, signature=now.signature)
+    notes = (
+        *sides.cautions(saved, now),
+        *(f"{pair.title}: {line}" for pair in pairs for line in pair.notes),
+        *rules.unused_waivers(pairs, policy),
+    )
+    return Verdict((), notes, now.signature, pairs, now.text_measured, policy)
+
+
+def _with_causes(verdict: Verdict, old: Side, new: Side, setup: Setup) -> Verdict:
+    """If a tokenizer or the corpus is not available, add a note. The status never changes."""
+    config, quotable = new.snapshot.config, setup.inputs.config.examples
+    pairs, notes = [], list(verdict.notes)
+    for pair in verdict.pairs:
+        found: tuple[causes.Cause, ...] = ()
+        if changes := causes.worth_explaining(pair.changes, config.reference):
+            try:
+                before, after = old.tokenizer(pair.baseline), new.tokenizer(pair.candidate)
+                setup.require_same_text(old.snapshot)
+                found = tuple(causes.find_causes(changes, before, after, setup.corpus, config))
+                quotable = True if quotable is None and setup.corpus.quotable else quotable
+            except (TokfairError, OSError) as error:
+                notes.append(f"{pair.title}: cannot list the tokens that changed. {error}")
+        pairs.append(replace(pair, causes=found))
+    return replace(verdict, notes=tuple(notes), pairs=tuple(pairs), quotable=quotable)
 
 
 def _refuse_overwriting(written: list[StrPath | None], read: list[Any]) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from tokfair.core.options import (
     MEASUREMENT_KEYS,
     ConfigOptions,
@@ -10,11 +12,12 @@ from tokfair.core.options import (
     Flag,
     Languages,
     Names,
-    Options,
     Reference,
     Scheduler,
     UserPath,
 )
+
+Limit = Annotated[float, Field(ge=0)]
 
 
 class SideOptions(CorpusOptions, ConfigOptions, CountingOptions):
@@ -37,24 +40,31 @@ class BaselineOptions(SideOptions):
     source: Annotated[Any, Flag("A tokenizer, or a result folder.", "SOURCE", positional=True)]
 
 
-class PolicyOptions(Options):
-    """The keys of a policy that one check can override."""
+class LanguageLimits(BaseModel):
+    """The limits that a policy can also set for one script or language. `inf` lifts a limit."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     max_token_rise: Annotated[
-        float | None, Flag("How far a language's tokens may rise. Default: 1.", "PERCENT")
-    ] = None
+        Limit, Flag("How much a language's token count may rise. Default: 1.", "PERCENT")
+    ] = 1
     max_premium_rise: Annotated[
-        float | None, Flag("How far a premium may rise. Default: 2.", "PERCENT")
-    ] = None
+        Limit, Flag("How much a premium may rise. Default: 2.", "PERCENT")
+    ] = 2
     max_lost_rise: Annotated[
-        float | None, Flag("How far the share of lost text may rise. Default: 0.1.", "POINTS")
-    ] = None
+        Limit, Flag("How much the share of lost text may rise. Default: 0.1.", "POINTS")
+    ] = 0.1
     max_round_trip_fall: Annotated[
-        float | None,
-        Flag("How far the share of segments that decode back may fall. Default: 0.1.", "POINTS"),
-    ] = None
-    max_premium: Annotated[float | None, Flag("The highest premium allowed.", "NUMBER")] = None
-    max_gini: Annotated[float | None, Flag("The highest Gini allowed.", "NUMBER")] = None
+        Limit,
+        Flag("How much the share of segments that round-trip may fall. Default: 0.1.", "POINTS"),
+    ] = 0.1
+    max_premium: Annotated[Limit | None, Flag("The highest premium allowed.", "NUMBER")] = None
+
+
+class Limits(LanguageLimits):
+    """Each of these is both a key of the policy and an option of `check`."""
+
+    max_gini: Annotated[Limit | None, Flag("The highest Gini allowed.", "NUMBER")] = None
     keep_ids: Annotated[
         bool | None, Flag("Every id must still mean the same token, as a trained model needs.")
     ] = None
@@ -62,20 +72,25 @@ class PolicyOptions(Options):
         bool | None, Flag("The normalizer, splitting, old merges and decoder must not change.")
     ] = None
     same_ids: Annotated[
-        Names | None,
+        Names,
         Flag(
             "This language's segments must keep their ids; * for all.", "LANGUAGE", repeatable=True
         ),
-    ] = None
+    ] = ()
 
 
-class CheckOptions(PolicyOptions, SideOptions):
+class CheckOptions(Limits, SideOptions):
     command = "check"
 
     baseline: Annotated[
         Any, Flag("A baseline file, a result folder or a tokenizer.", "BASELINE", positional=True)
     ]
-    candidate: Annotated[Any, Flag("The same, after the change.", "CANDIDATE", positional=True)]
+    candidate: Annotated[
+        Any,
+        Flag(
+            "The tokenizer, result or baseline file after the change.", "CANDIDATE", positional=True
+        ),
+    ]
     policy: Annotated[
         Any, Flag("A TOML file. Default: [tool.tokfair] in the baseline's project.", "FILE")
     ] = None

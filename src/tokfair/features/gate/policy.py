@@ -1,41 +1,34 @@
-"""What a change may cost: budgets, ceilings and waivers."""
+"""The policy: what a change may cost, what is waived, and where the policy is read from."""
 
-from collections.abc import Callable, Mapping
-from math import isinf
+import os
+from collections.abc import Callable, Iterator, Mapping
+from math import inf, isinf
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictBool, StringConstraints, field_validator, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from tokfair.core import languages
-from tokfair.core.config import Settings
+from tokfair.core.config import Settings, read_toml, validate
 from tokfair.core.errors import InputError, unknown_name
+from tokfair.core.files import user_path
+from tokfair.features.gate.options import CheckOptions, LanguageLimits, Limits
 from tokfair.features.gate.snapshot import Snapshot
 
 EVERY_LANGUAGE = "*"
-TOKENIZER_RULES = ("saved_settings", "keep_ids", "keep_pipeline")  # no language breaks these
-LANGUAGE_RULES = (
-    "lossy",
-    "max_lost_rise",
-    "max_round_trip_fall",
-    "max_token_rise",
-    "max_premium_rise",
-    "max_premium",
-    "max_gini",
-    "same_ids",
-)
+TOKENIZER_RULES = ("saved_settings", "keep_ids", "keep_pipeline")  # about the whole tokenizer
+LANGUAGE_RULES = ("lossy", *(key for key in Limits.model_fields if key not in TOKENIZER_RULES))
 RULES = LANGUAGE_RULES + TOKENIZER_RULES
 
-Limit = Annotated[float, Field(ge=0, strict=True)]  # `inf` lifts it
 
+class Budget(LanguageLimits, Settings):
+    """The limits of one script or language. Only those that it sets apply."""
 
-class Budget(Settings):
-    """A script's or a language's own limits. None leaves the wider one in force."""
+    model_config = ConfigDict(strict=True)  # unlike flags, a policy's values have types
 
-    max_token_rise: Limit | None = None
-    max_premium_rise: Limit | None = None
-    max_lost_rise: Limit | None = None
-    max_round_trip_fall: Limit | None = None
-    max_premium: Limit | None = None
+    @classmethod
+    def _arranged(cls, table: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in table.items() if value is not None}
 
 
 class Waiver(Settings):
@@ -55,53 +48,44 @@ class Waiver(Settings):
         return self
 
     def covers(self, tokenizer: str, rule: str, language: str = "", script: str = "") -> bool:
-        """With no language, a breach by the tokenizer as a whole."""
+        """Leave out the language for a breach by the tokenizer as a whole."""
         everywhere = rule in TOKENIZER_RULES or not (self.languages or self.scripts)
         here = everywhere or language in self.languages or script in self.scripts
         return here and rule in self.rules and self.tokenizer in (None, tokenizer)
 
 
-class Policy(Budget):
-    max_token_rise: Limit = 1  # per cent
-    max_premium_rise: Limit = 2  # per cent
-    max_lost_rise: Limit = 0.1  # percentage points
-    max_round_trip_fall: Limit = 0.1  # percentage points
-    max_gini: Limit | None = None
-    keep_ids: StrictBool = False
-    keep_pipeline: StrictBool = False
-    same_ids: tuple[str, ...] = ()
-    languages: dict[str, Budget] = Field(default_factory=dict)
-    scripts: dict[str, Budget] = Field(default_factory=dict)
-    waivers: tuple[Waiver, ...] = ()
+class Policy(Limits, Budget):
+    model_config = ConfigDict(strict=True)
 
-    @field_validator("same_ids", mode="before")
-    @classmethod
-    def _one_or_many(cls, names: Any) -> Any:
-        return [names] if isinstance(names, str) else names
+    languages: dict[str, Budget] = Field(default_factory=dict, strict=False)
+    scripts: dict[str, Budget] = Field(default_factory=dict, strict=False)
+    waivers: tuple[Waiver, ...] = Field(default=(), strict=False)
 
     def limit(self, rule: str, language: str, script: str) -> float:
-        budgets = (self.languages.get(language), self.scripts.get(script), self)
-        limits = (getattr(budget, rule, None) for budget in budgets)
-        return next((limit for limit in limits if limit is not None), float("inf"))
+        limit = getattr(self._budget_that_sets(rule, language, script) or self, rule)
+        return inf if limit is None else float(limit)
 
     def enforces(self, rule: str) -> bool:
-        return {"keep_ids": self.keep_ids, "keep_pipeline": self.keep_pipeline}.get(rule, True)
+        return bool(getattr(self, rule)) if rule in ("keep_ids", "keep_pipeline") else True
 
     def asks_for(self, rule: str, language: str, script: str) -> bool:
-        """Whether the user set it for this language, and no mere default."""
+        """Whether the user set the rule for this language, as opposed to getting its default."""
         if rule == "same_ids":
             return language in self.same_ids or EVERY_LANGUAGE in self.same_ids
-        budgets = filter(None, (self.languages.get(language), self.scripts.get(script), self))
-        is_set = any(rule in budget.model_fields_set for budget in budgets)
+        is_set = self._budget_that_sets(rule, language, script) is not None
         return is_set and not isinf(self.limit(rule, language, script))
 
+    def _budget_that_sets(self, rule: str, language: str, script: str) -> Budget | None:
+        budgets = filter(None, (self.languages.get(language), self.scripts.get(script), self))
+        return next((budget for budget in budgets if rule in budget.model_fields_set), None)
+
     def waiver(self, tokenizer: str, rule: str, language: str = "", script: str = "") -> str | None:
-        """The reasons for which a breach is excused, if it is."""
+        """The reasons of the waivers that cover a breach, or None if none does."""
         where = (tokenizer, rule, language, script)
         return "; ".join(each.reason for each in self.waivers if each.covers(*where)) or None
 
     def resolved(self, run: Snapshot) -> Self:
-        """With languages and scripts as `run` codes them. A name that it lacks is an error."""
+        """A copy in which languages and scripts are the run's codes. Unknown names raise."""
 
         def language(name: str) -> str:
             return languages.find(name, run.languages)
@@ -130,6 +114,56 @@ class Policy(Budget):
             )
         except InputError as error:
             raise InputError(f"The policy: {error}") from None
+
+
+def load_policy(options: CheckOptions, near: Path | None) -> tuple[Policy, str]:
+    """The policy with the options applied, and a phrase that says where it came from.
+
+    If no policy was given, the search for a pyproject.toml starts in the folder `near`.
+    """
+    given = options.policy
+    if isinstance(given, Mapping):
+        policy, origin = validate(Policy, given, "The policy"), "as given"
+    elif path := user_path(given) if given else next(_project_files(near), None):
+        policy, origin = _read(path), f"from {path}"
+    else:
+        policy, origin = Policy(), "the defaults, as no [tool.tokfair] was found"
+
+    changes = {
+        key: getattr(options, key)
+        for key in Limits.model_fields
+        if key in options.model_fields_set and getattr(options, key) != ()
+    }
+    if options.same_ids:
+        changes["same_ids"] = (*policy.same_ids, *options.same_ids)
+    if changes:
+        origin += f"; {', '.join(changes)} set for this check"
+    return policy.model_copy(update=changes), origin
+
+
+def _read(path: Path) -> Policy:
+    if not path.is_file():
+        raise InputError(f"The policy {path} does not exist, or is not a file.")
+    table = read_toml(path)
+    if (section := _section(table)) is None and path.name == "pyproject.toml":
+        raise InputError(f"{path} has no [tool.tokfair] table.")
+    return validate(Policy, table if section is None else section, path)
+
+
+def _project_files(near: Path | None) -> Iterator[Path]:
+    """Search upwards from `near`, then from the working folder. Stop at a repository's root."""
+    for start in filter(None, (near and near.resolve(), Path.cwd())):
+        for folder in (start, *start.parents):
+            path = folder / "pyproject.toml"
+            if path.is_file() and _section(read_toml(path)) is not None:
+                yield Path(os.path.relpath(path)) if Path.cwd().is_relative_to(folder) else path
+            if (folder / ".git").exists():
+                break
+
+
+def _section(table: Mapping[str, Any]) -> Any:
+    tools = table.get("tool")
+    return tools.get("tokfair") if isinstance(tools, Mapping) else None
 
 
 def _by_code(budgets: Mapping[str, Budget], find: Callable[[str], str]) -> dict[str, Budget]:

@@ -1,52 +1,112 @@
-"""Hold a change against the policy. A figure exactly at its limit passes."""
+"""Apply the policy to one pair of tokenizers. A figure exactly at its limit passes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import isinf
 
 import numpy as np
 
-from tokfair.backends.identity import ODD_TEXTS
-from tokfair.features.gate.changes import Breach, Change
-from tokfair.features.gate.findings import Finding
-from tokfair.features.gate.policy import Policy
-from tokfair.features.gate.snapshot import Tally
+from tokfair.backends.identity import EDGE_CASES
+from tokfair.core.errors import listed
+from tokfair.features.gate.causes import Cause
+from tokfair.features.gate.changes import Breach, Change, with_intervals
+from tokfair.features.gate.findings import Finding, edge_cases_broken, findings
+from tokfair.features.gate.policy import EVERY_LANGUAGE, Policy
+from tokfair.features.gate.sides import MOST_NAMED, Side
+from tokfair.features.gate.snapshot import Snapshot
 from tokfair.metrics.ranking import gini
 
 
-def breaches(change: Change, policy: Policy, label: str, reference: str) -> tuple[Breach, ...]:
-    place = change.language, change.text.script
-    return tuple(
-        Breach(rule, message, policy.waiver(label, rule, *place))
-        for rule, message in _broken(change, policy, reference)
+@dataclass(frozen=True)
+class TokenizerPair:
+    """What a check found about one of the baseline's tokenizers and its candidate."""
+
+    baseline: str
+    candidate: str
+    changes: tuple[Change, ...]  # failures first, then by size
+    breaches: tuple[Breach, ...]  # by the tokenizer as a whole
+    notes: tuple[str, ...]
+    problems: tuple[str, ...]  # rules that the user asked for and that could not be evaluated
+    ginis: tuple[int, float, float] | None  # the number of languages, and the Gini of each side
+    causes: tuple[Cause, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return " → ".join(dict.fromkeys([self.baseline, self.candidate]))
+
+    @property
+    def failures(self) -> list[str]:
+        found = [
+            f"{change.text.name}: {breach.message}"
+            for change in self.changes
+            for breach in change.breaches
+            if not breach.waiver
+        ]
+        return found + [breach.message for breach in self.breaches if not breach.waiver]
+
+
+def compare(old: Side, new: Side, labels: tuple[str, str], policy: Policy) -> TokenizerPair:
+    saved, now = old.snapshot, new.snapshot
+    changes = _language_changes(old, new, labels, policy)
+    found = list(findings(old, new, labels))
+    if broken := edge_cases_broken(saved.identities.get(labels[0]), now.identities.get(labels[1])):
+        # Between unrelated tokenizers, only the user's own text is judged.
+        is_edit = all(finding.rule != "keep_ids" for finding in found)
+        fails = is_edit and _fails_on_edge_cases(broken, changes, policy)
+        message = f"the round trip fell outside the corpus, on {listed(broken, MOST_NAMED)}"
+        found.append(Finding("max_round_trip_fall" if fails else None, message))
+    found += _gini_ceiling(now.gini_premiums(labels[1], saved.languages), policy)
+
+    breaches = tuple(
+        Breach(each.rule, each.message, policy.waiver(labels[1], each.rule))
+        for each in found
+        if each.rule and each.is_known and policy.enforces(each.rule)
     )
+    unchecked = list(_unchecked_rules(changes, found, saved, now, labels, policy))
+    notes = (*_notes(found, policy), *(line for line, is_required in unchecked if not is_required))
+    problems = tuple(line for line, is_required in unchecked if is_required)
+    ginis = _ginis(changes, saved, now, labels)
+    return TokenizerPair(*labels, changes, breaches, notes, problems, ginis)
 
 
-def gini_of(tallies: Iterable[Tally]) -> float | None:
-    premiums = [float(tally.premium) for tally in tallies if tally.premium is not None]
-    return float(gini(np.array(premiums))) if len(premiums) > 1 else None
+def unused_waivers(pairs: Sequence[TokenizerPair], policy: Policy) -> Iterator[str]:
+    broken = [(pair.candidate, each.rule, "", "") for pair in pairs for each in pair.breaches]
+    broken += [
+        (pair.candidate, breach.rule, change.language, change.text.script)
+        for pair in pairs
+        for change in pair.changes
+        for breach in change.breaches
+    ]
+    for waiver in policy.waivers:
+        if not any(waiver.covers(*where) for where in broken):
+            named = listed([*waiver.languages, *waiver.scripts] or waiver.rules, MOST_NAMED)
+            yield f"The waiver for {named} was not needed: {waiver.reason}"
 
 
-def gini_ceiling(changes: Iterable[Change], policy: Policy) -> Iterator[Finding]:
-    value, limit = gini_of(change.after for change in changes), policy.max_gini
-    if value is not None and limit is not None and _exceeds(exact := Fraction(str(value)), limit):
-        shown = _shown(exact, limit, 3)
-        yield Finding("max_gini", f"Gini is {shown}, over the ceiling of {limit:g}")
+def _language_changes(
+    old: Side, new: Side, labels: tuple[str, str], policy: Policy
+) -> tuple[Change, ...]:
+    """Intervals are added where both sides have a result. They never change the verdict."""
+    saved, now, changes = old.snapshot, new.snapshot, []
+    for code, text in saved.languages.items():
+        cells = saved.counts[labels[0]][code], now.counts[labels[1]][code]
+        change = Change(code, text, *cells, now.config.lossy_above)
+        broken = tuple(
+            Breach(rule, message, policy.waiver(labels[1], rule, code, text.script))
+            for rule, message in _broken_rules(change, policy, now.config.reference)
+        )
+        changes.append(replace(change, breaches=broken))
+    if old.result and new.result and any(change.before != change.after for change in changes):
+        changes = with_intervals(changes, old.result, new.result, labels)
+    return tuple(sorted(changes, key=lambda change: change.order))
 
 
-def fails_on_odd_texts(gone: Sequence[str], changes: Iterable[Change], policy: Policy) -> bool:
-    """Whether to fail on kinds of text that no longer come back.
+def _broken_rules(change: Change, policy: Policy, reference: str) -> Iterator[tuple[str, str]]:
+    place = change.language, change.text.script
 
-    Not if the corpus shows a fall too: then its languages decide, with their budgets and waivers.
-    """
-    limit = policy.max_round_trip_fall
-    is_shown = any(_exceeds(100 * (c.round_trip_fall or Fraction()), limit) for c in changes)
-    return _exceeds(Fraction(100 * len(gone), len(ODD_TEXTS)), limit) and not is_shown
-
-
-def _broken(change: Change, policy: Policy, reference: str) -> Iterator[tuple[str, str]]:
     def limit(rule: str) -> float:
-        return policy.limit(rule, change.language, change.text.script)
+        return policy.limit(rule, *place)
 
     for rule, rise, subject, unit in (
         ("max_lost_rise", change.lost_rise, "lost text rose", " points"),
@@ -55,25 +115,109 @@ def _broken(change: Change, policy: Policy, reference: str) -> Iterator[tuple[st
         ("max_premium_rise", change.premium_rise, "premium rose", "%"),
     ):
         if rise is not None and _exceeds(100 * rise, budget := limit(rule)):
-            amount = _shown(100 * rise, budget, 2)
+            amount = _formatted(100 * rise, budget, 2)
             yield rule, f"{subject} by {amount}{unit}, over the budget of {budget:g}{unit}"
     if change.turned_lossy:
         own = float(change.lost(change.after) or 0) > change.lossy_above
         yield "lossy", "turned lossy" + ("" if own else " with the reference")
-    if change.same_ids is False and policy.asks_for(
-        "same_ids", change.language, change.text.script
-    ):
+    if change.same_ids is False and policy.asks_for("same_ids", *place):
         yield "same_ids", "some segments no longer get the ids that they had"
 
     premium, ceiling = change.after.premium, limit("max_premium")
     if premium is None:
-        # Otherwise losing a costly language, and refreshing the baseline, would meet a ceiling.
+        # Otherwise losing an expensive language, and refreshing the baseline, would meet a ceiling.
         for rule, name in (("max_premium", "premium"), ("max_gini", "Gini")):
             if not isinf(limit(rule)):
                 yield rule, f"lossy, so the {name} ceiling cannot be met"
     elif change.language != reference and _exceeds(premium, ceiling):
-        shown = _shown(premium, ceiling, 2)
+        shown = _formatted(premium, ceiling, 2)
         yield "max_premium", f"premium is {shown}, over the ceiling of {ceiling:g}"
+
+
+def _gini_ceiling(premiums: Sequence[float], policy: Policy) -> Iterator[Finding]:
+    if len(premiums) > 1 and (limit := policy.max_gini) is not None:
+        value = Fraction(str(float(gini(np.array(premiums)))))
+        if _exceeds(value, limit):
+            shown = _formatted(value, limit, 3)
+            yield Finding("max_gini", f"Gini is {shown}, over the ceiling of {limit:g}")
+
+
+def _ginis(
+    changes: Sequence[Change], old: Snapshot, new: Snapshot, labels: tuple[str, str]
+) -> tuple[int, float, float] | None:
+    """Each side's Gini on the languages that both cover, if any premium changed."""
+    if not any(change.premium_rise for change in changes):
+        return None
+    covered = {change.language for change in changes if change.premium_rise is not None}
+    before, after = old.gini_premiums(labels[0], covered), new.gini_premiums(labels[1], covered)
+    if len(before) != len(after) or len(before) < 2:
+        return None
+    return len(before), float(gini(np.array(before))), float(gini(np.array(after)))
+
+
+def _fails_on_edge_cases(broken: Sequence[str], changes: Iterable[Change], policy: Policy) -> bool:
+    """If the round trip falls in the corpus too, the languages' budgets and waivers decide."""
+    limit = policy.max_round_trip_fall
+    is_shown = any(_exceeds(100 * (c.round_trip_fall or Fraction()), limit) for c in changes)
+    return _exceeds(Fraction(100 * len(broken), len(EDGE_CASES)), limit) and not is_shown
+
+
+def _notes(found: Sequence[Finding], policy: Policy) -> Iterator[str]:
+    """Mention what a stricter policy would fail. If ids changed, the pipeline is left out."""
+    known = [finding for finding in found if finding.is_known]
+    yield from (f"{finding.message}." for finding in known if finding.rule is None)
+    for rule, flag in (("keep_ids", "--keep-ids"), ("keep_pipeline", "--keep-pipeline")):
+        if messages := [finding.message for finding in known if finding.rule == rule]:
+            if not policy.enforces(rule):
+                yield f"{'; '.join(messages)}. For a trained model, {flag} fails on this."
+            return
+
+
+def _unchecked_rules(
+    changes: Sequence[Change],
+    found: Sequence[Finding],
+    old: Snapshot,
+    new: Snapshot,
+    labels: tuple[str, str],
+    policy: Policy,
+) -> Iterator[tuple[str, bool]]:
+    """A line for each rule that could not be evaluated, and whether the policy requires it."""
+    baseline, candidate = labels
+    if any(change.lost_rise is None for change in changes):
+        yield "lost text was not checked, because a side gives only counts.", False
+
+    for rule, field in (("max_round_trip_fall", "round_trips"), ("same_ids", "ids")):
+        unknown = [
+            c for c in changes if None in (getattr(c.before, field), getattr(c.after, field))
+        ]
+        places = [(change.language, change.text.script) for change in unknown]
+        asked = [place for place in places if policy.asks_for(rule, *place)]
+        if asked or (unknown and rule == "max_round_trip_fall"):
+            if getattr(unknown[0].before, field) is None:
+                why = f"the baseline {old.why_unknown(baseline)}"
+            else:
+                why = f"the candidate {new.why_unknown(candidate)}"
+            is_required = not all(policy.waiver(candidate, rule, *place) for place in asked)
+            yield _not_checked(rule, why), is_required
+
+    for code in sorted({*policy.same_ids} - {*old.languages, EVERY_LANGUAGE}):
+        is_waived = policy.waiver(candidate, "same_ids", code, new.languages[code].script)
+        yield _not_checked("same_ids", f"the baseline lacks {code}"), not is_waived
+
+    for finding in found:
+        if finding.rule and not finding.is_known and policy.enforces(finding.rule):
+            is_default = finding.rule == "saved_settings"
+            is_waived = policy.waiver(candidate, finding.rule)
+            yield _not_checked(finding.rule, finding.message), not (is_default or is_waived)
+
+
+def _not_checked(rule: str, why: str) -> str:
+    subject = {
+        "max_round_trip_fall": "the round trip",
+        "saved_settings": "saved truncation, padding or dropout",
+    }.get(rule)
+    named = f"{subject} ({rule})" if subject else rule
+    return f"{named} was not checked, because {why.removesuffix('.')}."
 
 
 def _exceeds(value: Fraction, limit: float) -> bool:
@@ -81,8 +225,8 @@ def _exceeds(value: Fraction, limit: float) -> bool:
     return not isinf(limit) and value > Fraction(str(limit))
 
 
-def _shown(value: Fraction, limit: float, places: int) -> str:
-    """With as many decimals as it takes to see that it is over the limit."""
+def _formatted(value: Fraction, limit: float, places: int) -> str:
+    """Use enough decimals to show that the value is over the limit."""
     while not _exceeds(round(value, places), limit):
         places += 1
     return f"{float(round(value, places)):.{places}f}"

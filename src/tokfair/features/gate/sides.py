@@ -1,26 +1,40 @@
-"""A side of a check: its counts, and its tokenizers for as long as they are at hand."""
+"""Open or measure the two sides of a check, and tell whether they can be compared."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from tokfair.backends import Source, Tokenizer, label_of, locate
 from tokfair.backends.identity import Definition, definition_of
-from tokfair.core.config import looks_like_path
-from tokfair.core.errors import InputError, TokfairError, UnavailableError
-from tokfair.core.files import user_path
+from tokfair.core.config import TokenizerSpec, looks_like_path
+from tokfair.core.errors import InputError, TokfairError, UnavailableError, listed
+from tokfair.core.files import as_source, user_path
+from tokfair.corpora.corpus import Corpus
 from tokfair.counting import encoder
 from tokfair.features.gate import baseline_file
-from tokfair.features.gate.comparable import NotComparableError
-from tokfair.features.gate.snapshot import Snapshot
-from tokfair.measure.inputs import tokenizer_specs
+from tokfair.features.gate.options import CheckOptions, SideOptions
+from tokfair.features.gate.snapshot import COUNTING_OPTIONS, HASH_DIGITS, Snapshot
+from tokfair.measure import runner
+from tokfair.measure.inputs import Inputs, tokenizer_specs
 from tokfair.result import Result, is_result, load
+
+MOST_NAMED = 8
+_REFRESH = "If that is intended, write a new baseline."
+
+
+class NotComparableError(UnavailableError):
+    def __init__(self, *problems: str) -> None:
+        super().__init__(" ".join(problems))
+        self.problems = problems
 
 
 @dataclass(frozen=True)
 class Side:
+    """The counts of one side, and access to its tokenizers if their files still exist."""
+
     snapshot: Snapshot
     role: str  # baseline or candidate
     result: Result | None = None  # a baseline file has none
@@ -35,7 +49,7 @@ class Side:
         return cls(Snapshot.of(result), role, result, live, offline)
 
     def tokenizer(self, label: str) -> Tokenizer:
-        """The very one that was measured, or UnavailableError."""
+        """The tokenizer that was measured. Raises UnavailableError if it is gone or changed."""
         return self._loaded(label)[0]
 
     def definition(self, label: str) -> Definition:
@@ -60,12 +74,89 @@ class Side:
         try:
             source = locate(origin.spec(label), offline=self.offline)
         except TokfairError:
-            missing = f"The {role}'s {origin.source} is not at hand."
+            missing = f"The {role}'s {origin.source} cannot be found."
             raise UnavailableError(f"{missing} {advice}") from None
         if origin.fingerprint and not source.fingerprint.startswith(origin.fingerprint):
-            changed = f"{origin.source} is no longer what the {role} measured."
+            changed = f"{origin.source} has changed since the {role} measured it."
             raise UnavailableError(f"{changed} {advice}")
         return source
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How to measure a tokenizer: as the options say, and otherwise like the `saved` side."""
+
+    options: SideOptions
+    saved: Snapshot | None = None
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        options, saved = self.options, self.saved
+        if not saved or options.config:
+            return Inputs.resolve(options)
+        specs = [origin.spec(label) for label, origin in saved.tokenizers.items()]
+        remembered = saved.config.override(languages=list(saved.languages), tokenizers=specs)
+        changes: dict[str, Any] = {"languages": options.languages or None}
+        if isinstance(options.corpus, str | os.PathLike):
+            # The corpus has moved, and keeps its splits and columns.
+            given = options.corpus
+            source = given if isinstance(given, str) else as_source(given)
+            changes["corpus"] = dict(remembered.corpus) | {"source": source}
+        return Inputs.resolve(options.model_copy(update=changes), remembered)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        inputs, options = self.inputs, self.options
+        try:
+            return inputs.corpus
+        except InputError as error:
+            if options.corpus is not None or _measuring_flags(options):
+                raise
+            raise NotComparableError(
+                f"The saved counts are of {inputs.config.corpus.source}, which cannot be read. "
+                f"Say where it is with --corpus. {error}"
+            ) from None
+
+    def require_same_text(self, old: Snapshot) -> None:
+        digests = {code: texts.digest for code, texts in self.corpus.texts.items()}
+        if problems := list(_corpus_differences(old, self.corpus.name, digests)):
+            raise NotComparableError(*problems)
+
+    def measure(self, tokenizers: Any, role: str) -> Side:
+        given, live = tokenizer_specs(tokenizers)
+        if not given:
+            raise InputError(f"The {role} is empty. Give a tokenizer, a result or a baseline file.")
+        specs = [self._completed(spec) for spec in given]
+        config = self.inputs.config.override(tokenizers=specs)
+        execution = self.inputs.execution
+        result = runner.measure(config, execution, self.corpus, live)
+        return Side.of(result, role, live, offline=execution.offline)
+
+    def _completed(self, spec: TokenizerSpec) -> TokenizerSpec:
+        """If the config or the saved side lists this file, reuse its label and its options."""
+        for known in self.inputs.config.tokenizers:
+            if (
+                Path(spec.source).exists()
+                and Path(known.source).resolve() == Path(spec.source).resolve()
+            ):
+                return known.model_copy(update=spec.model_dump(exclude_none=True))
+        return spec
+
+
+def open_sides(options: CheckOptions) -> tuple[Side, Side, Setup]:
+    """The baseline and the candidate. A side that was given as a tokenizer is measured."""
+    old = open_saved(options.baseline, "baseline", offline=options.offline)
+    new = open_saved(options.candidate, "candidate", offline=options.offline)
+    saved = old or new
+    setup = Setup(options, saved.snapshot if saved else None)
+    if not old:
+        _require_baseline(options.baseline)
+    elif new:
+        refuse_measuring_options(options)
+    else:
+        setup.require_same_text(old.snapshot)  # first, because counting would be wasted
+    old = old or setup.measure(options.baseline, "baseline")
+    return old, new or setup.measure(options.candidate, "candidate"), setup
 
 
 def saved_at(given: Any) -> Path | None:
@@ -84,8 +175,8 @@ def open_saved(given: Any, role: str, *, offline: bool) -> Side | None:
     return Side.of(result, role, {}, offline=offline) if isinstance(result, Result) else None
 
 
-def require_baseline(given: Any) -> None:
-    """A baseline that is not there must not be mistaken for wrong usage."""
+def _require_baseline(given: Any) -> None:
+    """A missing baseline is "not comparable" (exit 3), and not wrong usage (exit 2)."""
     if not isinstance(given, str | os.PathLike):
         return
     (spec,), _ = tokenizer_specs(given)
@@ -97,3 +188,83 @@ def require_baseline(given: Any) -> None:
     is_name = label == spec.source.lower()
     if not is_name and looks_like_path(spec.source) and not user_path(spec.source).exists():
         raise NotComparableError(missing)
+
+
+def refuse_measuring_options(options: SideOptions) -> None:
+    """Call this when every side is a result or a baseline file, so that nothing is measured."""
+    if flags := _measuring_flags(options):
+        raise InputError(
+            f"Leave out {', '.join(flags)}: a result or a baseline file is already measured."
+        )
+
+
+def _measuring_flags(options: SideOptions) -> list[str]:
+    names = ("config", "languages", "reference", "split", "text", "id")
+    return [options.spelled(name) for name in names if getattr(options, name)]
+
+
+def paired_labels(old: Snapshot, new: Snapshot) -> dict[str, str]:
+    """Map each of the baseline's tokenizers to the candidate's, if it has one."""
+    if len(old.tokenizers) == len(new.tokenizers) == 1:
+        return dict(zip(old.tokenizers, new.tokenizers, strict=True))
+    return {label: label for label in old.tokenizers if label in new.tokenizers}
+
+
+def obstacles(old: Snapshot, new: Snapshot) -> Iterator[str]:
+    """The reasons why two sides cannot be compared."""
+    if old.metric_version != new.metric_version and not _are_metrics_1_and_2(old, new):
+        yield (
+            f"The metric version is {old.metric_version} in the baseline and "
+            f"{new.metric_version} in the candidate. Measure both with one version of tokfair."
+        )
+    for option in COUNTING_OPTIONS:
+        before, after = (getattr(side.config, option) for side in (old, new))
+        if before != after:
+            yield (
+                f"The counting option `{option}` is {before} in the baseline and {after} in the "
+                "candidate. Measure both with the same options."
+            )
+    digests = {code: text.digest for code, text in new.languages.items()}
+    yield from _corpus_differences(old, new.corpus_name, digests)
+    if gone := old.tokenizers.keys() - paired_labels(old, new).keys():
+        yield (
+            f"Tokenizers vanished: {listed(sorted(gone), MOST_NAMED)}. They pair up by label, and the "
+            f"candidate has: {listed(new.tokenizers, MOST_NAMED)}. {_REFRESH}"
+        )
+
+
+def _are_metrics_1_and_2(old: Snapshot, new: Snapshot) -> bool:
+    """These can be compared: metric 2 only corrects a few of metric 1's counts."""
+    return {old.metric_version, new.metric_version} == {1, 2}
+
+
+def _corpus_differences(old: Snapshot, name: str, digests: Mapping[str, str]) -> Iterator[str]:
+    """How the corpus `name`, with these digests by language, differs from the baseline's."""
+    gone = [code for code in old.languages if code not in digests]
+    edited = [
+        code
+        for code, text in old.languages.items()
+        if code in digests and digests[code][:HASH_DIGITS] != text.digest
+    ]
+    if (gone or edited) and name != old.corpus_name:
+        yield f"The corpus is {old.corpus_name} in the baseline and {name} in the candidate."
+    for codes, what in ((gone, "Languages vanished"), (edited, "The corpus has different text")):
+        if codes:
+            named = listed((f"{old.languages[c].name} ({c})" for c in codes), MOST_NAMED)
+            yield f"{what}: {named}. {_REFRESH}"
+
+
+def cautions(old: Snapshot, new: Snapshot) -> Iterator[str]:
+    """Notes on differences that do not prevent a comparison."""
+    if _are_metrics_1_and_2(old, new):
+        side = "baseline" if old.metric_version == 1 else "candidate"
+        yield (
+            f"The {side} has metric version 1. Version 2 corrects the counts of a few tokenizers, "
+            f"so a small change may come from tokfair. Measure the {side} again to be sure."
+        )
+    for kind, added in (
+        ("Tokenizers", new.tokenizers.keys() - paired_labels(old, new).values()),
+        ("Languages", new.languages.keys() - old.languages.keys()),
+    ):
+        if names := listed(sorted(added), MOST_NAMED):
+            yield f"{kind} that the baseline lacks were not checked: {names}."

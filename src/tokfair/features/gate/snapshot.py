@@ -1,14 +1,18 @@
-"""The totals that a verdict rests on: the same from a result as from a baseline file."""
+"""The totals that a verdict rests on. A result and a baseline file give the same Snapshot."""
 
+from collections.abc import Collection
 from fractions import Fraction
 from typing import Any, Self
 
+import pandas as pd
 from pydantic import Field, model_validator
 
 from tokfair.core.config import Config, Settings, TokenizerSpec
 from tokfair.core.counts import Cell
 from tokfair.core.display import counted, records
 from tokfair.core.errors import InputError
+from tokfair.metrics.evidence import is_thin
+from tokfair.metrics.profile import Profile
 from tokfair.result import Result
 
 HASH_DIGITS = 16
@@ -17,18 +21,18 @@ COUNTING_OPTIONS = ("reference", "normalize", "joined", "lossy_above")
 _MOST_IDS = 100_000_000
 
 
-class Text(Settings):
-    """A language's side of the corpus."""
+class LanguageText(Settings):
+    """One language's text in the corpus."""
 
     name: str
     script: str
     digest: str
-    characters: int = Field(gt=0)  # other than spaces, in the segments shared with the reference
-    segments: int | None = Field(None, gt=0)  # of those; format 1 lacks it
+    characters: int = Field(gt=0)  # without spaces, in the segments shared with the reference
+    segments: int | None = Field(None, gt=0)  # shared ones; format 1 does not record this
 
 
-class Origin(TokenizerSpec):
-    """Where a tokenizer came from, and how to know it again."""
+class TokenizerOrigin(TokenizerSpec):
+    """Where a tokenizer came from, and a fingerprint that tells whether it has changed since."""
 
     fingerprint: str | None = None
 
@@ -40,7 +44,7 @@ class Identity(Settings):
     """What a trained model relies on. backends/identity makes it, and docs/gate.md explains it."""
 
     format: str = ""
-    ids: tuple[tuple[int, int], ...]  # runs, each from its first id to its last
+    ids: tuple[tuple[int, int], ...]  # ranges, as a first and a last id
     vocabulary: str
     merges: int = Field(0, ge=0)
     template: str | None = None
@@ -51,13 +55,13 @@ class Identity(Settings):
     settings: dict[str, str] = Field(default_factory=dict)
     roles: dict[str, str] = Field(default_factory=dict)
     folder_roles: dict[str, str] | None = None
-    folder_tokens: dict[str, int] = Field(default_factory=dict)  # which only its config lists
+    folder_tokens: dict[str, int] = Field(default_factory=dict)  # that only its config lists
     special: dict[str, int] = Field(default_factory=dict)
 
     @model_validator(mode="after")
-    def _has_sound_ids(self) -> Self:
+    def _has_valid_ids(self) -> Self:
         if not all(0 <= first <= last for first, last in self.ids) or self.size > _MOST_IDS:
-            raise InputError("Its runs of ids are out of range.")
+            raise InputError("Its ids are out of range.")
         return self
 
     @property
@@ -68,15 +72,15 @@ class Identity(Settings):
         return any(low <= first and last <= high for low, high in self.ids)
 
 
-class Tally(Settings):
-    """A cell in whole numbers, so that a budget can be compared exactly."""
+class CellTotals(Settings):
+    """One tokenizer on one language, in whole numbers so that limits are compared exactly."""
 
     tokens: int = Field(ge=0)
     reference_tokens: int = Field(ge=0)
     lost: int | None = Field(None, ge=0)  # characters; None where the tokenizer cannot tell
     lossy: bool = False
-    round_trips: int | None = Field(None, ge=0)  # segments that its decoder gives back
-    ids: str | None = None  # a digest of every segment's
+    round_trips: int | None = Field(None, ge=0)  # segments that decode to exactly their text
+    ids: str | None = None  # a digest of the ids of all segments
 
     @model_validator(mode="after")
     def _has_tokens(self) -> Self:
@@ -94,20 +98,20 @@ class Snapshot(Settings):
     metric_version: int
     corpus_name: str
     config: Config  # the corpus and the counting options
-    languages: dict[str, Text]
-    tokenizers: dict[str, Origin]
-    counts: dict[str, dict[str, Tally]]  # by tokenizer, then language
-    identities: dict[str, Identity] = Field(default_factory=dict)  # of those with fixed ids
+    languages: dict[str, LanguageText]
+    tokenizers: dict[str, TokenizerOrigin]
+    counts: dict[str, dict[str, CellTotals]]  # by tokenizer, then language
+    identities: dict[str, Identity] = Field(default_factory=dict)  # if the ids are fixed
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not self.tokenizers or self.config.reference not in self.languages:
             raise InputError("It lacks its tokenizers or its reference language.")
         for label in sorted({*self.tokenizers, *self.counts}):
             if label not in self.tokenizers or {*self.counts.get(label, ())} != {*self.languages}:
                 raise InputError(f"The counts of {label} do not match its lists.")
-            for code, tally in self.counts[label].items():
-                if (tally.round_trips or 0) > (self.languages[code].segments or 0):
+            for code, totals in self.counts[label].items():
+                if (totals.round_trips or 0) > (self.languages[code].segments or 0):
                     raise InputError(f"{label} has more round trips than {code} has segments.")
         return self
 
@@ -118,31 +122,45 @@ class Snapshot(Settings):
         return f"{counted(count, 'language')} of {self.corpus_name}{size}"
 
     def only_counts(self, label: str) -> bool:
-        return any(tally.lost is None for tally in self.counts[label].values())
+        return any(totals.lost is None for totals in self.counts[label].values())
 
     def why_unknown(self, label: str) -> str:
-        """Why it may lack a tokenizer's identity, ids or round trips."""
+        """Why this side has no identity, ids or round trips for a tokenizer."""
         if self.only_counts(label):
             return "gives only counts"
         if self.metric_version < 2:
             return "is in format 1, which does not record that; measure it again"
-        return "has no fixed vocabulary to tell it by"
+        return "has no fixed vocabulary"
+
+    def gini_premiums(self, label: str, codes: Collection[str]) -> list[float]:
+        """The premiums of those of `codes` that enter a report's Gini, so not low-sample ones."""
+        reference, rows = self.config.reference, pd.DataFrame(self.rows())
+        segments = {code: text.segments or 0 for code, text in self.languages.items()}
+        table = rows.assign(
+            status=rows["lossy"].map({True: "lossy", False: "ok"}),
+            segments=rows["language"].map(segments),
+            thin=[is_thin(segments[code], segments[reference]) for code in rows["language"]],
+            speakers=0,
+        )
+        profile = Profile.each(table, reference)[label]
+        counted_cells = zip(profile.codes, profile.premiums, profile.counted, strict=True)
+        return [premium for code, premium, counts in counted_cells if counts and code in codes]
 
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"tokenizer": label, "language": code, "name": self.languages[code].name}
-            | tally.model_dump()
-            | {"premium": None if tally.premium is None else float(tally.premium)}
-            for label, tallies in self.counts.items()
-            for code, tally in tallies.items()
+            | totals.model_dump()
+            | {"premium": None if totals.premium is None else float(totals.premium)}
+            for label, cells in self.counts.items()
+            for code, totals in cells.items()
         ]
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        """Of a result in which no cell failed."""
+        """The result must have no failed cell."""
         manifest, arrays = result.manifest, result.arrays
         shared = {code: arrays.shared(code, result.reference) for code in manifest["languages"]}
-        counts: dict[str, dict[str, Tally]] = {label: {} for label in manifest["tokenizers"]}
+        counts: dict[str, dict[str, CellTotals]] = {label: {} for label in manifest["tokenizers"]}
         for row in records(result.premiums):
             label, code = row["tokenizer"], row["language"]
             cell = arrays.cells[label][code]
@@ -150,7 +168,7 @@ class Snapshot(Settings):
             # Metric 1 did not ask the tokenizer's own decoder.
             intact = cell.round_trip if manifest["metric_version"] > 1 else None
             ids = manifest["tokenizers"][label].get("ids_digests", {}).get(code)
-            counts[label][code] = Tally(
+            counts[label][code] = CellTotals(
                 tokens=row["tokens"],
                 reference_tokens=row["reference_tokens"],
                 lost=None if cell.lost is None else int(cell.lost[shared[code]].sum()),
@@ -165,7 +183,7 @@ class Snapshot(Settings):
             corpus_name=manifest["corpus"]["name"],
             config=Config(**{k: manifest["config"][k] for k in ("corpus", *COUNTING_OPTIONS)}),
             languages={
-                code: Text(
+                code: LanguageText(
                     name=language["name"],
                     script=language["script"],
                     digest=language["digest"][:HASH_DIGITS],
@@ -175,7 +193,7 @@ class Snapshot(Settings):
                 for code, language in manifest["languages"].items()
             },
             tokenizers={
-                label: Origin(
+                label: TokenizerOrigin(
                     **specs[label] | {"label": None},
                     fingerprint=(column["fingerprint"] or "")[:HASH_DIGITS] or None,
                 )

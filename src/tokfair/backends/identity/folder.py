@@ -13,7 +13,7 @@ _LISTS = ("tokenizer_config.json", "added_tokens.json")
 
 
 def with_folder(identity: Mapping[str, Any], source: Source) -> dict[str, Any]:
-    """These files change no count, so no cache may keep what they say."""
+    """Add what the folder says. Cache keys do not cover these files, so this is never cached."""
     if not source.files or source.files[0].name not in MAIN_FILES:
         return {**identity, "folder_roles": None}
     folder, size = source.files[0].parent, identity["ids"][-1][1] + 1
@@ -27,7 +27,7 @@ def with_folder(identity: Mapping[str, Any], source: Source) -> dict[str, Any]:
 
 
 def _roles(folder: Path) -> dict[str, str] | None:
-    """None without the files that name them."""
+    """The special tokens by role, or None if the folder has no config."""
     config = _table(folder / "tokenizer_config.json")
     if "added_tokens_decoder" not in config:  # only then does transformers read the older file
         config |= _table(folder / "special_tokens_map.json")
@@ -39,7 +39,7 @@ def _roles(folder: Path) -> dict[str, str] | None:
 
 
 def _table(path: Path) -> dict[str, Any]:
-    """A damaged file names no roles. Whoever needs it for a count says what is wrong with it."""
+    """A missing or damaged file counts as empty. Loading the tokenizer reports the damage."""
     try:
         table = json.loads(path.read_bytes())
     except (OSError, ValueError):

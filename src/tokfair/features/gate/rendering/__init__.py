@@ -1,1 +1,0 @@
-"""A verdict for a terminal, a pull request, JUnit and JSON."""
