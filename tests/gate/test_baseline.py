@@ -91,7 +91,7 @@ def test_a_failed_tokenizer_leaves_the_file_as_it_was(cli, written):
         ("[[0, 10]]", "[[0, 10000000000]]", 2, "out of range"),
         ("tokens = 1900", "tokens = 0", 2, "no tokens"),
         ("tokens = 1900", 'tokens = "many"', 2, "is damaged"),
-        ("metric_version = 2", "metric_version = 0", 3, "metric version is 0"),
+        ("metric_version = 3", "metric_version = 0", 3, "metric version is 0"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(cli, written, old, new, status, message):

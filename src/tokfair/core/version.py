@@ -3,4 +3,4 @@
 __version__ = "0.3.0"
 
 # Raise this whenever the same text and tokenizer could give another number.
-METRIC_VERSION = 2
+METRIC_VERSION = 3

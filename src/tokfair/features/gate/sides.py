@@ -22,6 +22,7 @@ from tokfair.measure.inputs import Inputs, tokenizer_specs
 from tokfair.result import Result, is_result, load
 
 MOST_NAMED = 8
+_COMPARABLE_METRICS = {1, 2, 3}  # they share their definitions, and only correct a few counts
 _REFRESH = "If that is intended, write a new baseline."
 
 
@@ -212,7 +213,8 @@ def paired_labels(old: Snapshot, new: Snapshot) -> dict[str, str]:
 
 def obstacles(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """The reasons why two sides cannot be compared."""
-    if old.metric_version != new.metric_version and not _are_metrics_1_and_2(old, new):
+    versions = {old.metric_version, new.metric_version}
+    if len(versions) > 1 and not versions <= _COMPARABLE_METRICS:
         yield (
             f"The metric version is {old.metric_version} in the baseline and "
             f"{new.metric_version} in the candidate. Measure both with one version of tokfair."
@@ -233,11 +235,6 @@ def obstacles(old: Snapshot, new: Snapshot) -> Iterator[str]:
         )
 
 
-def _are_metrics_1_and_2(old: Snapshot, new: Snapshot) -> bool:
-    """These can be compared: metric 2 only corrects a few of metric 1's counts."""
-    return {old.metric_version, new.metric_version} == {1, 2}
-
-
 def _corpus_differences(old: Snapshot, name: str, digests: Mapping[str, str]) -> Iterator[str]:
     """How the corpus `name`, with these digests by language, differs from the baseline's."""
     gone = [code for code in old.languages if code not in digests]
@@ -256,11 +253,12 @@ def _corpus_differences(old: Snapshot, name: str, digests: Mapping[str, str]) ->
 
 def cautions(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """Notes on differences that do not prevent a comparison."""
-    if _are_metrics_1_and_2(old, new):
-        side = "baseline" if old.metric_version == 1 else "candidate"
+    if old.metric_version != new.metric_version:
+        older, newer = sorted((old.metric_version, new.metric_version))
+        side = "baseline" if old.metric_version == older else "candidate"
         yield (
-            f"The {side} has metric version 1. Version 2 corrects the counts of a few tokenizers, "
-            f"so a small change may come from tokfair. Measure the {side} again to be sure."
+            f"The {side} has metric version {older}. Version {newer} corrects the counts of a few "
+            f"tokenizers, so a small change may come from tokfair. Measure the {side} again."
         )
     for kind, added in (
         ("Tokenizers", new.tokenizers.keys() - paired_labels(old, new).values()),
