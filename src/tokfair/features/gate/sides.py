@@ -230,8 +230,8 @@ def obstacles(old: Snapshot, new: Snapshot) -> Iterator[str]:
     yield from _corpus_differences(old, new.corpus_name, digests)
     if gone := old.tokenizers.keys() - paired_labels(old, new).keys():
         yield (
-            f"Tokenizers vanished: {listed(sorted(gone), MOST_NAMED)}. They pair up by label, and the "
-            f"candidate has: {listed(new.tokenizers, MOST_NAMED)}. {_REFRESH}"
+            f"Tokenizers vanished: {listed(sorted(gone), MOST_NAMED)}. They pair up by label, and "
+            f"the candidate has: {listed(new.tokenizers, MOST_NAMED)}. {_REFRESH}"
         )
 
 
