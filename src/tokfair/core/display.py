@@ -12,7 +12,7 @@ NOTHING = "–"
 _LEFT_BY_JSON = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROLS = re.compile(rf"[\x00-\x1f]|{_LEFT_BY_JSON.pattern}")
 _MARKDOWN = re.compile(r"[\\`*|<>\[\]&~$@#!]|(?<![^\W_])_|_(?![^\W_])")
-_NUMBER = re.compile(rf"[-+−<>=]?[$\d]|{NOTHING}|$")
+_NUMBER = re.compile(rf"[-+−<>=]?[$\d]|{NOTHING}|(lossy|failed)$|$")
 
 
 @dataclass(frozen=True)
