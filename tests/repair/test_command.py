@@ -128,6 +128,7 @@ def test_it_says_how_much_held_out_text_needed_its_protection(repair):
     made = repair(
         corpus={"en": ["aa", "aaa"], "sw": ["xy xy", "xy zz zz"]},
         test={"en": ["a xy", "a a", "axy"], "sw": ["xy", "zz", "q"]},
+        min_documents=1,
     )
     assert made.as_json()["would_have_changed"] == 2
     assert made.added["text"].tolist() == [" z", " zz"]

@@ -24,7 +24,9 @@ def test_selection_bias_never_exceeds_the_uses():
 
 def test_sampled_words_fit_and_keep_their_total():
     words = WordCounts(
-        Texts.of(f"{n:05}" for n in range(10_000)), np.ones((10_000, FOLDS), np.float32)
+        Texts.of(f"{n:05}" for n in range(10_000)),
+        np.ones((10_000, FOLDS), np.float32),
+        np.ones((10_000, 2), np.uint64),
     )
     sample = sample_words(words, 20_000, np.random.RandomState(0))
     assert len(sample.texts.data) <= 20_000

@@ -11,7 +11,12 @@ from tokfair.backends import Tokenizer
 from tokfair.core import progress
 from tokfair.core.errors import listed
 from tokfair.vocabulary.editable import EditableVocabulary, Family, NewToken, cannot_repair
-from tokfair.vocabulary.merge_learner import MergeLearner, TokenFilter, TrainingLanguage
+from tokfair.vocabulary.merge_learner import (
+    MIN_DOCUMENTS,
+    MergeLearner,
+    TokenFilter,
+    TrainingLanguage,
+)
 from tokfair.vocabulary.reachable import witnesses
 from tokfair.vocabulary.words import WordCounts, WordSplitter
 
@@ -23,6 +28,8 @@ def choose_tokens(
     allows: TokenFilter = lambda token: True,
     *,
     stop_below: float = 0,
+    min_documents: int = MIN_DOCUMENTS,
+    min_gain: float = 0,
 ) -> list[NewToken]:
     """At most `count` tokens. A language gets none once its premium is below `stop_below`."""
     chosen = {token.text: token for token in _wordpiece_continuations(vocabulary, allows, count)}
@@ -31,7 +38,8 @@ def choose_tokens(
     if len(chosen) == count:
         return list(chosen.values())
 
-    learner = MergeLearner(vocabulary, list(chosen.values()), languages, allows)
+    characters = list(chosen.values())
+    learner = MergeLearner(vocabulary, characters, languages, allows, min_documents, min_gain)
     uses: dict[bytes, float] = {}
     with progress.track("Tokens chosen", count - len(chosen)) as advance:
         while len(chosen) < count and (step := learner.step(stop_below)):
@@ -64,6 +72,14 @@ def drop_unreachable(
         if vocabulary.has_merges:
             dropped = _merges_to_undo(tokens, dropped)
         tokens = [token for token in tokens if token.text not in dropped]
+
+
+def longest_tokens(
+    vocabulary: EditableVocabulary, tokens: Sequence[NewToken], count: int = 8
+) -> list[str]:
+    """For a person to review: the longest tokens are the likeliest to be private."""
+    texts = (vocabulary.with_spaces(t.text).decode(errors="ignore").strip() for t in tokens)
+    return heapq.nlargest(count, dict.fromkeys(filter(None, texts)), key=len)
 
 
 def _encode(tokenizer: Tokenizer, texts: Sequence[str]) -> Sequence[Sequence[int]]:

@@ -160,7 +160,8 @@ class RankVocabulary(ConvertedVocabulary):
     def _rank_files(self, tokens: Sequence[NewToken]) -> dict[str, bytes]:
         new = {token.text: self.size + n for n, token in enumerate(tokens)}
         ranks = {**self._mergeable_ranks, **new}
-        lines = (b"%b %d\n" % (b64encode(text), rank) for text, rank in ranks.items())
+        # Whisper has an empty token, which its file writes as "=".
+        lines = (b"%b %d\n" % (b64encode(text) or b"=", rank) for text, rank in ranks.items())
         settings = {"pat_str": self._pattern, "special_tokens": self._special}
         settings |= {"normalize": self._normalize} if self._normalize else {}
         return {"tokenizer.tiktoken": b"".join(lines), "tiktoken.json": as_json(settings)}

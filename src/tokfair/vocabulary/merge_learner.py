@@ -22,12 +22,13 @@ from tokfair.vocabulary.words import FOLDS, WordCounts
 
 TokenFilter = Callable[[NewToken], bool]
 
+MIN_DOCUMENTS = 2
+MAX_MIN_DOCUMENTS = 20  # documents are counted in 64 bits, which would miss too many beyond this
+
 # With this power, a language that is 1% cheaper needs 2.2 times the gain to get the next token.
 # A higher one would be too sure of the order, since premiums differ by 1 to 2% on other text.
 # It gave the lowest expected worst premium on resampled parts of FLORES-200 dev.
 _POWER = 80
-# Pairs that occur once are very many, so they are queued only when no other pair is left.
-_MIN_COUNTS = (2, 1)
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,18 @@ class MergeLearner:
         tokens: Sequence[NewToken],
         languages: Mapping[str, TrainingLanguage],
         allows: TokenFilter,
+        min_documents: int = MIN_DOCUMENTS,
+        min_gain: float = 0,
     ) -> None:
-        """`tokens` have been added already. `allows` can reject any further token."""
+        """`tokens` have been added already. `allows` can reject any further token.
+
+        A pair is merged for a language only if it occurs in `min_documents` of its documents, in
+        as many different lines, and is expected to save the share `min_gain` of its tokens.
+        """
         self._codes, self._allows = list(languages), allows
+        self._min_documents, self._min_gain = min_documents, min_gain
+        # Pairs that occur once are very many, so they are queued only when no other is left.
+        self._min_counts = (2, 1) if min_documents == 1 else (min_documents,)
         self._symbols = _Symbols(vocabulary, tokens)
         model = _bare_model(vocabulary, tokens)
         ids, lengths, totals = [], [], []
@@ -64,6 +74,7 @@ class MergeLearner:
         # By word, with all the languages end to end.
         self._counts = np.concatenate([each.words.counts for each in languages.values()])
         self._totals = np.concatenate([each.words.totals for each in languages.values()])
+        self._sources = np.concatenate([each.words.sources for each in languages.values()])
         self._pairs = Pairs(np.concatenate(ids), np.concatenate(lengths), self._totals)
         self._starts = np.cumsum([0, *map(len, lengths)], dtype=np.int32)
         self._language = np.arange(len(lengths), dtype=np.int32).repeat(np.diff(self._starts))
@@ -90,14 +101,17 @@ class MergeLearner:
             priority = _POWER * log_premium - np.log(self._premiums * self._content)
             if only is not None:
                 priority = np.where(np.array(self._codes) == only, 0, -np.inf)
-            while (scores := priority + np.log(self._top_gains)).max() > -np.inf:
+            least = self._min_gain * self._premiums * self._content
+            while True:
+                scores = priority + np.log(self._top_gains * (self._top_gains >= least))
                 language = int(scores.argmax())
+                if not scores[language] > -np.inf:
+                    return None
                 if not self._queues[language]:
                     self._refill(language)
                 elif best := self._pop_if_best(language):
                     pair, token = best
                     return token, self._merge(pair, token, language)
-        return None
 
     def _pop_if_best(self, language: int) -> tuple[int, NewToken] | None:
         """Gains only fall, so the top pair is the best one if it still reaches its bound."""
@@ -117,6 +131,9 @@ class MergeLearner:
         """The tokens that this merge is expected to save on as much unseen text."""
         words = self._pairs.words_with(pair)
         start, stop = words.searchsorted(self._starts[language : language + 2])
+        sources = np.bitwise_or.reduce(self._sources[words[start:stop]]).tolist()
+        if min(map(int.bit_count, sources)) < self._min_documents:
+            return 0
         folds = self._counts[words[start:stop]].sum(axis=0, dtype=np.float64)
         if folds.sum() < self._min_queued_count[language]:
             return 0
@@ -134,7 +151,9 @@ class MergeLearner:
 
     def _refill(self, language: int) -> None:
         self._top_gains[language] = 0
-        if lower := [count for count in _MIN_COUNTS if count < self._min_queued_count[language]]:
+        if lower := [
+            count for count in self._min_counts if count < self._min_queued_count[language]
+        ]:
             self._min_queued_count[language], self._top_gains[language] = lower[0], 1
             self._enqueue(*self._pairs.occurrences(range(*self._starts[language : language + 2])))
 

@@ -1,25 +1,34 @@
 """Training text: its weights, and the stamp by which a tokenizer's own training text is found.
 
-A stamp holds a digest of each training segment, and no text.
+A stamp holds a digest of each training segment and of each of its sentences, and no text.
 """
 
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+import regex
 
 from tokfair.backends import Source
 from tokfair.core.errors import InputError
 from tokfair.core.notes import Note
 from tokfair.corpora.corpus import Corpus
+from tokfair.vocabulary.private_text import public_parts
 
 STAMP_FILE = "training_text.bin"  # beside a tokenizer whose own file cannot hold the stamp
+# Thai and Lao end a sentence with a space, and Tibetan with a shad.
+SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}\u0f0d\n\t]| (?<=[\p{Thai}\p{Lao}] )")
 
+# Of a sentence, only the last letters count, since an unpunctuated heading may come before it.
+# A shorter one than the minimum is too common to be evidence, and its digest is easy to reverse.
+_MIN_SENTENCE_BYTES, _SENTENCE_TAIL_LETTERS = 20, 48
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _DIGEST_BYTES = 8
 _MAX_DIGESTS = 2_000_000
 _MARK = "tokfair-trained-on-"
@@ -40,7 +49,8 @@ Weighted = Sequence[Segment]
 
 def stamp(segments: Iterable[str]) -> str:
     """If there are too many segments, the lowest digests are kept as a random sample."""
-    digests = np.unique(np.fromiter(map(_digest, segments), f"S{_DIGEST_BYTES}"))
+    found = (digest for whole, parts in _digests(segments) for digest in (whole, *parts))
+    digests = np.unique(np.fromiter(found, f"S{_DIGEST_BYTES}"))
     return f"{_MARK}2:{base64.b64encode(digests[:_MAX_DIGESTS].tobytes()).decode()}."
 
 
@@ -56,7 +66,7 @@ def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
     }
     if not records:
         return []
-    digests = [_digest(text) for texts in corpus.texts.values() for text in texts if text]
+    digests = list(_digests(text for texts in corpus.texts.values() for text in texts if text))
     return [
         Note(
             f"{label} was trained on {'at least ' * (len(record) >= _MAX_DIGESTS)}{seen:,} of "
@@ -66,8 +76,13 @@ def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
             label,
         )
         for label, record in records.items()
-        if (seen := sum(digest in record for digest in digests))
+        if (seen := sum(_is_seen(*each, record) for each in digests))
     ]
+
+
+def _is_seen(whole: bytes, sentences: Sequence[bytes], record: set[bytes]) -> bool:
+    """A segment may have been part of a longer training line, or spread over several."""
+    return whole in record or (bool(sentences) and record.issuperset(sentences))
 
 
 def _stamped_digests(source: Source) -> set[bytes]:
@@ -86,6 +101,18 @@ def _stamped_contents(source: Source) -> Iterable[bytes]:
                 head = file.read(_HEAD_BYTES)
                 if source.backend == "sentencepiece" or _MARK.encode() in head:
                     yield head + file.read()
+
+
+def _digests(segments: Iterable[str]) -> Iterator[tuple[bytes, list[bytes]]]:
+    """For each segment, its own digest and those of its sentences without private strings."""
+    stream = iter(segments)
+    while batch := list(islice(stream, 1000)):
+        for segment, parts in zip(batch, public_parts(batch), strict=True):
+            text = normalize("NFKC", "".join(parts)).casefold()
+            letters = (_NOT_LETTERS.sub("", sentence) for sentence in SENTENCE_END.split(text))
+            tails = (each[-_SENTENCE_TAIL_LETTERS:] for each in letters)
+            long = (tail for tail in tails if len(tail.encode()) >= _MIN_SENTENCE_BYTES)
+            yield _digest(segment), list(map(_digest, long))
 
 
 def _digest(segment: str) -> bytes:

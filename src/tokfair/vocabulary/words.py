@@ -4,6 +4,7 @@ A *word* is whatever the tokenizer's pre-tokenizer yields. No token spans two wo
 """
 
 import bz2
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from tokfair.core.texts import Texts, sum_by_segment
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import PlainText
 from tokfair.vocabulary.editable import BYTE_LEVEL_STEP, EditableVocabulary, Family
+from tokfair.vocabulary.private_text import public_parts
 
 NumberedLines = Iterable[tuple[int, str]]  # each line with the number of its document
 
@@ -87,6 +89,8 @@ class WordSplitter:
 class WordCounts:
     texts: Texts  # the distinct words
     counts: NDArray[np.float32]  # a row for each word and a column for each fold
+    # For each word, the documents and the distinct lines that it is in, each hashed to 64 bits.
+    sources: NDArray[np.uint64]
     lines: int = 0  # that were read
     size: int = 0  # of the text that was counted, in bytes
 
@@ -132,19 +136,22 @@ def batches(lines: NumberedLines) -> Iterator[tuple[list[int], list[str]]]:
 def count_training_words(
     splitter: WordSplitter, lines: Mapping[str, NumberedLines]
 ) -> dict[str, WordCounts]:
-    """Read each language's lines once. A language that has no words is left out."""
+    """Count each language's words, without private strings. A language with none is left out."""
     counted, share = {}, MAX_WORD_BYTES / len(lines)
+    read = dict.fromkeys(lines, 0)
     with progress.track("Lines read", 0) as advance:
 
-        def tracked(each: NumberedLines) -> NumberedLines:
-            for line in each:
-                advance(1)
-                yield line
+        def masked(code: str) -> NumberedLines:
+            for documents, texts in batches(lines[code]):
+                read[code] += len(texts)
+                advance(len(texts))
+                for document, parts in zip(documents, public_parts(texts), strict=True):
+                    yield from ((document, part) for part in parts)
 
-        for code, each in lines.items():
-            words = count_words(splitter, tracked(each), max(share, _WORD_BYTES_PER_LANGUAGE))
+        for code in lines:
+            words = count_words(splitter, masked(code), max(share, _WORD_BYTES_PER_LANGUAGE))
             if len(words.texts):
-                counted[code] = words
+                counted[code] = replace(words, lines=read[code])
             # A script without spaces needs more than its share, so sample only when memory is full.
             if sum(len(words.texts.data) for words in counted.values()) > MAX_WORD_BYTES:
                 random = np.random.RandomState(0)
@@ -154,20 +161,25 @@ def count_training_words(
 
 def count_words(splitter: WordSplitter, lines: NumberedLines, max_bytes: float = inf) -> WordCounts:
     """Once the distinct words exceed `max_bytes`, the rare ones are sampled."""
-    words = WordCounts(Texts.of([]), np.empty((0, FOLDS), np.float32))
+    words = WordCounts(Texts.of([]), np.empty((0, FOLDS), np.float32), np.empty((0, 2), np.uint64))
     random = np.random.RandomState(0)
     for documents, texts in batches(lines):
         found, per_text = splitter.split(texts)
         coded = pa.concat_arrays([words.texts.arrow(), found.arrow()]).dictionary_encode()
-        counts = np.pad(words.counts, [(0, len(coded.dictionary) - len(words.texts)), (0, 0)])
+        new_rows = [(0, len(coded.dictionary) - len(words.texts)), (0, 0)]
+        counts, sources = np.pad(words.counts, new_rows), np.pad(words.sources, new_rows)
         rows = coded.indices.to_numpy()[len(words.texts) :]
         cells = rows.astype(np.int64) * FOLDS + np.repeat(documents, per_text) % FOLDS
         np.add.at(counts.reshape(-1), cells, np.float32(1))
+        checksums = [zlib.crc32(text.encode()) for text in texts]
+        for column, numbers in enumerate([documents, checksums]):
+            bits = np.uint64(1) << np.array(numbers, np.uint64) % np.uint64(64)
+            np.bitwise_or.at(sources[:, column], rows, np.repeat(bits, per_text))
         _, offsets, data = coded.dictionary.buffers()
         ends = np.frombuffer(offsets, np.int64, len(counts) + 1)
         distinct = Texts(data[: ends[-1]].to_pybytes(), ends)
         size = words.size + sum(len(text.encode()) for text in texts)
-        words = WordCounts(distinct, counts, words.lines + len(texts), size)
+        words = WordCounts(distinct, counts, sources, size=size)
         words = sample_words(words, max_bytes, random)
     return words
 
@@ -181,7 +193,7 @@ def sample_words(words: WordCounts, max_bytes: float, random: np.random.RandomSt
         threshold *= 1.2
     kept = np.flatnonzero(random.random_sample(len(totals)) < chances)
     counts = (words.counts[kept] / chances[kept, None]).astype(np.float32)
-    return replace(words, texts=words.texts.take(kept), counts=counts)
+    return replace(words, texts=words.texts.take(kept), counts=counts, sources=words.sources[kept])
 
 
 def guess_content_per_byte(lines: NumberedLines) -> float:

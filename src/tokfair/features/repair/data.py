@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, compress, repeat
-from unicodedata import normalize
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import PlainText
 from tokfair.measure.selection import choose_languages
 from tokfair.vocabulary import words
+from tokfair.vocabulary.held_out import HeldOutText
 from tokfair.vocabulary.merge_learner import TrainingLanguage
 
 _MAX_HELD_OUT_CHARACTERS = 500_000  # of each language's plain text
@@ -37,15 +37,33 @@ class RepairData:
     test_labels: Mapping[str, str]  # by training label
     test_name: str
     notes: list[str] = field(default_factory=list)
+    # By language: for each line, whether it overlaps the held-out text. The first pass fills it.
+    _overlaps: dict[str, bytearray] = field(default_factory=dict)
 
     @property
     def is_parallel(self) -> bool:
         return len(self.test_corpus.texts) > 1
 
     def training_lines(self, code: str | None) -> Iterator[tuple[int, str]]:
-        """A language's lines that are not in the held-out text, with their documents' numbers."""
-        lines = words.numbered_lines(self.training, code) if code else ()
-        return (line for line in lines if _key(line[1]) not in self._held_out_keys)
+        """A language's lines that do not overlap the held-out text, with their documents."""
+        return (line for line, overlaps in self._marked_lines(code) if not overlaps)
+
+    def overlapping_lines(self, code: str | None) -> Iterator[tuple[int, str]]:
+        return (line for line, overlaps in self._marked_lines(code) if overlaps)
+
+    def _marked_lines(self, code: str | None) -> Iterator[tuple[tuple[int, str], int]]:
+        if code is None:
+            return
+        lines = words.numbered_lines(self.training, code)
+        if code in self._overlaps:
+            yield from zip(lines, self._overlaps[code], strict=False)
+            return
+        marks = bytearray()
+        label = self.reference if code == self.training_reference else self.test_labels.get(code)
+        for line, overlaps in self._held_out_text.marked(lines, label):
+            marks.append(overlaps)
+            yield line, overlaps
+        self._overlaps[code] = marks
 
     def count_words(
         self, base: Tokenizer, splitter: words.WordSplitter, weights: Mapping[str, float]
@@ -62,6 +80,11 @@ class RepairData:
             )
         if empty := [code for code in codes if code not in counted]:
             self.notes.append(f"These have no training text outside the test: {listed(empty)}.")
+        overlapping = sum(self._overlaps[code].count(1) for code in codes)
+        if overlapping and self.is_parallel:
+            self.notes.append(
+                f"Training lines that overlap the test text were left out: {overlapping:,}."
+            )
         known, languages = self._content_per_byte(base), {}
         for code, counts in counted.items():
             per_byte = known.get(code) or words.guess_content_per_byte(self.training_lines(code))
@@ -86,8 +109,8 @@ class RepairData:
         }
 
     @cached_property
-    def _held_out_keys(self) -> set[str]:
-        return {_key(line) for texts in self.held_out.values() for line in texts}
+    def _held_out_text(self) -> HeldOutText:
+        return HeldOutText(self.held_out)
 
 
 def split_data(text: Corpus | PlainText, test: Corpus | None, config: Config) -> RepairData:
@@ -182,7 +205,3 @@ def _label(text: Corpus | PlainText, language: str) -> str | None:
     with suppress(InputError):
         return text.find(language)
     return None
-
-
-def _key(line: str) -> str:
-    return normalize("NFKC", line).strip()

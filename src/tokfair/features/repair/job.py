@@ -67,7 +67,13 @@ class RepairJob:
 
         stop_below = (options.target or 0) * _TARGET_MARGIN
         chosen = choose_tokens(
-            vocabulary, languages, options.add, protected.allows, stop_below=stop_below
+            vocabulary,
+            languages,
+            options.add,
+            protected.allows,
+            stop_below=stop_below,
+            min_documents=options.min_documents,
+            min_gain=options.min_gain,
         )
         tokens, tokenizer = drop_unreachable(vocabulary, chosen)
         uses = outcome.TokenUses(data, tokenizer, vocabulary.size, len(tokens))
@@ -80,9 +86,10 @@ class RepairJob:
         reference_segments = protected.verify(base, tokenizer, _IF_REPAIR_CHANGES)
 
         files = model.for_repair(vocabulary, is_lifted=is_lifted) | vocabulary.files(tokens)
-        for name, content in (files | {training_text.STAMP_FILE: self._stamp(data)}).items():
+        for name, content in files.items():
             write_atomically(folder / name, content)
         after = self._measure(data, TokenizerSpec(source=str(folder)))
+        write_atomically(folder / training_text.STAMP_FILE, self._stamp(data))
 
         added = outcome.added_table(vocabulary, tokens, uses)
         table = outcome.language_table(data, [before, after], base, uses, added)
@@ -109,6 +116,7 @@ class RepairJob:
         all_notes = [
             *about([*data.languages, data.training_reference or ""], data.training.notes),
             *(note for note in after.warnings if note.kind != "not_nfc"),  # there is no --normalize
+            *(note for note in before.warnings if note.kind == "trained_on_corpus"),
             *vocabulary.notes,
             *notes,
             *outcome.floor_notes(table, data, can_lift=can_lift(base) and not is_lifted),

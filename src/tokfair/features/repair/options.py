@@ -57,6 +57,16 @@ class RepairOptions(CorpusOptions, ConfigOptions, CountingOptions):
     ] = ()
     keep_ascii: Annotated[bool, Flag("Add no token that ASCII text could use.")] = False
     lift_floor: Annotated[bool, Flag("Keep combining marks inside words.")] = False
+    min_documents: Annotated[
+        int,
+        Field(ge=1, le=20),
+        Flag("Add only tokens that occur in at least N documents, so that secrets stay out.", "N"),
+    ] = 2
+    min_gain: Annotated[
+        float,
+        Field(ge=0, le=1),
+        Flag("Add only tokens that save at least this share of a language's tokens.", "SHARE"),
+    ] = 0.00001
     reference: Reference = None
     seed: Annotated[int | None, Flag("The seed of the held-out fifth and the intervals.", "N")] = (
         None

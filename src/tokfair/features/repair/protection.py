@@ -38,7 +38,9 @@ class ProtectedText:
         self.files = _text_files(options.protect, data.notes)
         given = chain(data.training_lines(data.training_reference), *map(_blocks, self.files))
         self._given = _WordParts(splitter, given)
-        self._held_out = _WordParts(splitter, enumerate(data.held_out[data.reference]))
+        held_out = enumerate(data.held_out[data.reference])
+        overlapping = data.overlapping_lines(data.training_reference)
+        self._held_out = _WordParts(splitter, chain(held_out, overlapping))
         self._skipped_for_held_out: dict[bytes, NewToken] = {}
 
     def allows(self, token: NewToken) -> bool:
@@ -60,7 +62,11 @@ class ProtectedText:
         data, count = self._data, 0
         held_out = enumerate(filter(None, data.held_out[data.reference]))
         reference = chain(data.training_lines(data.training_reference), held_out)
-        parts = [(data.reference, reference), *((str(f), _blocks(f)) for f in self.files)]
+        parts = [
+            (data.reference, reference),
+            (data.reference, data.overlapping_lines(data.training_reference)),
+            *((str(file), _blocks(file)) for file in self.files),
+        ]
         with progress.track("Protected segments checked", 0) as advance:
             for name, lines in parts:
                 for _, texts in batches(lines):

@@ -135,6 +135,8 @@ def repair(
     protect: StrPath | Iterable[StrPath] = (),
     keep_ascii: bool = False,
     lift_floor: bool = False,
+    min_documents: int = 2,
+    min_gain: float = 0.00001,
     reference: str | None = None,
     seed: int | None = None,
     config: StrPath | None = None,
