@@ -14,7 +14,7 @@ from tokfair.core.config import CorpusSpec
 from tokfair.core.texts import Texts
 from tokfair.corpora import load_corpus
 from tokfair.features.train import entropy as entropy_training
-from tokfair.features.train.sampling import Segment
+from tokfair.features.train.text import Segment
 
 FIRST = np.array([0])
 
@@ -84,7 +84,7 @@ def model(tmp_path_factory):
 @pytest.mark.parametrize("rule", entropy.RULES)
 def test_the_threshold_is_set_on_documents_that_were_not_fitted(rule):
     corpus = load_corpus(CorpusSpec(source="sample"))
-    text = [Segment(s, 1, str(n)) for t in corpus.texts.values() for n, s in enumerate(t)]
+    text = [Segment(s, 1, n) for t in corpus.texts.values() for n, s in enumerate(t)]
     patcher, facts = entropy_training.train(text, 4.5, rule, seed=0)
     fitted, held = entropy_training.split(text, 0)
     assert not {s.document for s in fitted} & {s.document for s in held}

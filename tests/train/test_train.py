@@ -10,7 +10,7 @@ import sentencepiece
 import tokfair
 from tokfair.core.config import CorpusSpec
 from tokfair.corpora import load_corpus
-from tokfair.features.train import sampling
+from tokfair.features.train import text as training_text
 
 SMALL = ("train", "-l", "en", "-l", "ru", "--size", 600)
 
@@ -37,11 +37,11 @@ def test_the_model_is_plain_sentencepiece_and_loses_nothing(as_json, algorithm):
 @pytest.mark.parametrize("algorithm", ["bpe", "unigram", "wordpiece"])
 def test_a_seed_gives_the_same_file_in_another_process(as_json, algorithm):
     arguments = [*map(str, SMALL), "--algorithm", algorithm, "-w", "ru=0.5"]
-    as_json(*arguments, "-o", "a.model")
-    as_json(*arguments, "-o", "other.model", "--seed", 1)
-    command = [sys.executable, "-m", "tokfair", *arguments, "-o", "b.model"]
+    as_json(*arguments, "-o", "a")
+    as_json(*arguments, "-o", "other", "--seed", 1)
+    command = [sys.executable, "-m", "tokfair", *arguments, "-o", "b"]
     subprocess.run(command, check=True, capture_output=True)
-    a, b, other = (Path(f"{name}.model").read_bytes() for name in ("a", "b", "other"))
+    a, b, other = (Path(name).read_bytes() for name in ("a", "b", "other"))
     assert a == b != other
 
 
@@ -81,7 +81,7 @@ def test_measuring_on_training_text_warns_whatever_the_file_is_called(cli, as_js
 
 def test_tabs_and_very_long_words_are_trained_on(as_json, table):
     corpus = table(en=["one\ttwo\nthree", "語" * 70_000], de=["eins", "zwei"])
-    as_json("train", "--corpus", corpus, "--size", 275, "-o", "m.model")
+    as_json("train", "--corpus", corpus, "--size", 275, "--min-documents", 1, "-o", "m.model")
     model = processor("m.model")
     assert model.piece_to_id("語語") != model.unk_id()
 
@@ -102,6 +102,9 @@ def test_tabs_and_very_long_words_are_trained_on(as_json, table):
         (["--algorithm", "entropy", "--patch-size", "nan"], "patch-size must be"),
         (["--algorithm", "entropy", "--rule", "monotone"], "Did you mean 'monotonic'"),
         (["--patch-size", 4], "--patch-size does not apply"),
+        (["--special", "<s>"], "--special does not apply"),
+        (["-o", "mine.json"], "writes a SentencePiece model"),
+        (["--algorithm", "wordpiece", "-o", "mine.MODEL"], "Use -o mine.json"),
     ],
 )
 def test_refusals(cli, arguments, message):
@@ -139,7 +142,7 @@ def test_plain_text_of_any_lengths_is_trained_on_and_recognised(as_json, sample,
 
 
 def test_long_plain_text_is_sampled_in_proportion(as_json, monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_PLAIN_BYTES", 5000)
+    monkeypatch.setattr(training_text, "MAX_PLAIN_BYTES", 5000)
     Path("text").mkdir()
     for code, lines in (("en", 4000), ("de", 1000)):
         Path(f"text/{code}.txt").write_text("".join(f"{n:04}\n" for n in range(lines)))

@@ -47,7 +47,9 @@ def test_each_merge_has_the_best_score_when_all_is_counted_afresh(words):
 def test_the_library_reads_the_file_and_the_min_count_is_the_highest_that_fills_it(tmp_path):
     text = [" ".join([word] * times) for word, times in WORDS.items()]
     path = tmp_path / "tokenizer.json"
-    made = tokfair.train(algorithm="wordpiece", size=14, corpus={"en": text}, output=path)
+    made = tokfair.train(
+        algorithm="wordpiece", size=14, min_documents=1, corpus={"en": text}, output=path
+    )
     vocab = json.loads(path.read_bytes())["model"]["vocab"]
     # [UNK], five letters in two forms, and the three merges that a minimum count of 4 still allows.
     assert list(vocab)[11:] == ["##op", "to", "top"] and made.as_json()["min_count"] == 4

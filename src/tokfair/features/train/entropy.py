@@ -15,7 +15,7 @@ from tokfair.backends.entropy import CONTEXT_BYTES, Entropies, Patcher, contexts
 from tokfair.core import progress
 from tokfair.core.errors import InputError
 from tokfair.core.texts import Texts
-from tokfair.features.train.sampling import Segment, Segments
+from tokfair.features.train.text import Segment, Segments, public_text
 
 _MIN_COUNT = 8  # a rarer context backs off to a shorter one
 _HELD_OUT = 0.2
@@ -24,15 +24,18 @@ _NEXT = np.uint64(0xFF)  # the bits of the next byte
 
 Keys = NDArray[np.uint64]
 Counts = NDArray[np.float64]
+DocumentBits = NDArray[np.uint64]
 
 
 def train(
-    text: Segments, patch_size: float, rule: str, seed: int
+    text: Segments, patch_size: float, rule: str, seed: int, min_documents: int = 1
 ) -> tuple[Patcher, dict[str, Any]]:
     fitted, held = split(text, seed)
-    patcher = Patcher(*fit(fitted), rule, 0)
-    scored = [(patcher.scores(texts), times) for texts, times in _batches(held)]
-    values, counts = _summed(*map(np.concatenate, zip(*scored, strict=True)))
+    patcher = Patcher(*fit(public_text(fitted), min_documents), rule, 0)
+    scored = [(patcher.scores(texts), times) for texts, times, _ in _batches(held)]
+    scores, weights = map(np.concatenate, zip(*scored, strict=True))
+    values, rows = np.unique(scores, return_inverse=True)
+    counts = np.bincount(rows, weights)
     # With each value as the threshold, the bytes above it start patches.
     values, counts = np.append(np.finfo(np.float32).min, values), np.append(0, counts)
     sizes = counts.sum() / (counts.sum() - counts.cumsum()[:-1])
@@ -46,13 +49,13 @@ def train(
     }
 
 
-def fit(text: Segments) -> tuple[Keys, Entropies]:
+def fit(text: Segments, min_documents: int = 1) -> tuple[Keys, Entropies]:
     """The entropy after each context as a step function, with Witten-Bell interpolation."""
     # The shortest context backs off to a uniform distribution.
     below = np.arange(256, dtype=np.uint64)
     probabilities, entropies = np.full(256, 1 / 256), np.full(256, np.log(256))
     edges, steps = np.zeros(1, np.uint64), np.zeros(1, np.float32)
-    for length, (grams, counts) in enumerate(_grams(text)):
+    for length, (grams, counts) in enumerate(_grams(text, min_documents)):
         known, first, owner = np.unique(grams & ~_NEXT, return_index=True, return_inverse=True)
         parent = below.searchsorted(_shortened(grams, max(length - 1, 0)))
         lower, kinds = probabilities[parent], np.bincount(owner)
@@ -81,36 +84,43 @@ def split(text: Segments, seed: int) -> tuple[list[Segment], list[Segment]]:
     return fitted, held
 
 
-def _grams(text: Segments) -> list[tuple[Keys, Counts]]:
+def _grams(text: Segments, min_documents: int) -> list[tuple[Keys, Counts]]:
     """The sorted n-grams and their counts, for each context length from 0 up."""
-    parts = []
+    batches = []
     with progress.track("Segments counted", len(text)) as advance:
-        for texts, times in _batches(text):
-            parts.append(_summed(contexts(texts) | np.frombuffer(texts.data, np.uint8), times))
+        for texts, times, bits in _batches(text):
+            grams = contexts(texts) | np.frombuffer(texts.data, np.uint8)
+            batches.append(_summed(grams, times, bits))
             advance(len(texts))
-    grams, counts = map(np.concatenate, zip(*parts, strict=True))
-    parts.clear()
-    for length in range(CONTEXT_BYTES, -1, -1):
-        grams, counts = _summed(_shortened(grams, length), counts)
-        owner = np.append(0, np.cumsum(np.diff(grams >> 8) > 0))
-        kept = np.bincount(owner, counts)[owner] >= (_MIN_COUNT if length else 0)
+    grams, counts, bits = map(np.concatenate, zip(*batches, strict=True))
+    batches.clear()
+    by_length = []
+    for length in range(CONTEXT_BYTES, 0, -1):
+        grams, counts, bits = _summed(_shortened(grams, length), counts, bits)
+        starts = np.flatnonzero(np.append(True, np.diff(grams >> 8) > 0))
+        # The file lists its contexts, so one from too few documents would publish their text.
+        is_public = np.bitwise_count(np.bitwise_or.reduceat(bits, starts)) >= min_documents
+        is_frequent = np.add.reduceat(counts, starts) >= _MIN_COUNT
+        kept = (is_public & is_frequent).repeat(np.diff(starts, append=len(grams)))
         if kept.any():
-            parts.append((grams[kept], counts[kept]))
-    return parts[::-1]
+            by_length.append((grams[kept], counts[kept]))
+    return [_summed(_shortened(grams, 0), counts, bits)[:2], *reversed(by_length)]
 
 
-def _batches(text: Segments) -> Iterator[tuple[Texts, Counts]]:
-    """Batches of text, each with the weight of every byte."""
+def _batches(text: Segments) -> Iterator[tuple[Texts, Counts, DocumentBits]]:
+    """Batches of text, with the weight and the document of every byte."""
     texts, times = Texts.of(s.text for s in text), np.array([s.times for s in text], np.float64)
+    bits = np.array([segment.document_bit for segment in text], np.uint64)
     for rows, batch in texts.batches(_BATCH_BYTES):
-        yield batch, times[rows].repeat(batch.sizes)
+        yield batch, times[rows].repeat(batch.sizes), bits[rows].repeat(batch.sizes)
 
 
-def _summed(keys: NDArray[Any], counts: Counts) -> tuple[NDArray[Any], Counts]:
+def _summed(keys: Keys, counts: Counts, bits: DocumentBits) -> tuple[Keys, Counts, DocumentBits]:
     order = keys.argsort()
     keys = keys[order]
     starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-    return keys[starts], np.add.reduceat(counts[order], starts)
+    counts = np.add.reduceat(counts[order], starts)
+    return keys[starts], counts, np.bitwise_or.reduceat(bits[order], starts)
 
 
 def _shortened(grams: Keys, length: int) -> Keys:

@@ -1,177 +1,243 @@
-"""`tokfair.train`: train a tokenizer from scratch."""
+"""`tokfair.train`: train a tokenizer from scratch, write it, and measure it on held-out text."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
-import pandas as pd
-
+from tokfair.backends import Source
 from tokfair.backends.entropy import RULES
 from tokfair.core import progress
-from tokfair.core.display import Table
-from tokfair.core.errors import InputError, unknown_name
+from tokfair.core.config import Config, CorpusSpec, TokenizerSpec
+from tokfair.core.errors import InputError, UnavailableError, listed, unknown_name
 from tokfair.core.files import StrPath, write_atomically
-from tokfair.core.languages import names
+from tokfair.core.folders import OutputFolder
+from tokfair.core.languages import named, names
+from tokfair.core.texts import Texts
 from tokfair.core.version import __version__
-from tokfair.features.train import entropy, spm, wordpiece
+from tokfair.corpora.corpus import Corpus
+from tokfair.counting.cell import Failure
+from tokfair.features.train import entropy, parity, spm, wordpiece
+from tokfair.features.train.answer import TRAINED, Trained
+from tokfair.features.train.byte_level import Layout
 from tokfair.features.train.options import TrainOptions
-from tokfair.features.train.sampling import Segments, sample_text
+from tokfair.features.train.text import Model, TrainingText, label_in, name_with_splits
+from tokfair.measure import runner, selection
 from tokfair.measure.inputs import Inputs
-from tokfair.output.answer import Diagnosis
-from tokfair.vocabulary.training_text import is_stamped, stamp
+from tokfair.result import Result
+from tokfair.vocabulary.training_text import is_stamped, parse_weights, stamp
 
-# Each algorithm's usual suffix, and the options that apply to it.
-_ALGORITHMS = {
-    "bpe": (".model", ["size"]),
-    "unigram": (".model", ["size"]),
-    "wordpiece": (".json", ["size", "min_count"]),
-    "entropy": (".entropy", ["patch_size", "rule"]),
-}
+_SUMMARY = "train.json"
+_FOLDER = OutputFolder("from `tokfair train`", lambda path: (path / _SUMMARY).is_file(), _SUMMARY)
 _PATCH_TOLERANCE = 0.02  # relative to the requested patch size
-
-
-@dataclass(frozen=True)
-class Model:
-    content: bytes
-    description: str
-    facts: Mapping[str, Any]
-    notes: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Recipe:
-    algorithm: str
-    suffix: str
-    size: int = 32_000
-    min_count: int | None = None
-    patch_size: float = 4.5
-    rule: str = "global"
-
-    @classmethod
-    def of(cls, algorithm: str, **settings: Any) -> Self:
-        """A setting that is None keeps its default."""
-        if (algorithm := algorithm.lower()) not in _ALGORITHMS:
-            hint = f"Give one of: {', '.join(_ALGORITHMS)}."
-            raise unknown_name("algorithm", algorithm, _ALGORITHMS, hint)
-        suffix, taken = _ALGORITHMS[algorithm]
-        given = {name: value for name, value in settings.items() if value is not None}
-        if unused := [name.replace("_", "-") for name in given if name not in taken]:
-            raise InputError(f"--{unused[0]} does not apply to --algorithm {algorithm}.")
-        return cls(algorithm, suffix, **given)
-
-    def __post_init__(self) -> None:
-        if self.algorithm != "wordpiece" and self.size < 260:
-            raise InputError(f"--size must be at least 260 for {self.algorithm}, not {self.size}.")
-        if self.rule.lower() not in RULES:
-            raise unknown_name("rule", self.rule, RULES, "Give global or monotonic.")
-
-    def train(self, text: Segments, seed: int) -> Model:
-        if self.algorithm == "entropy":
-            return self._patcher(text, seed)
-        facts, entries = {"size": int(self.size)}, f"{self.size:,} {self.algorithm} entries"
-        if self.algorithm != "wordpiece":
-            content = spm.train(text, facts["size"], self.algorithm, seed)
-            return Model(content, entries, facts)
-        content, min_count = wordpiece.train(text, self.size, self.min_count)
-        return Model(
-            content,
-            f"{entries}, merged from pairs with a count of {min_count:,} or more",
-            facts | {"min_count": int(min_count)},
-            ["WordPiece drops spaces, and loses a word that holds a character it never saw."],
-        )
-
-    def _patcher(self, text: Segments, seed: int) -> Model:
-        patcher, facts = entropy.train(text, self.patch_size, self.rule.lower(), seed)
-        notes = ["The model is a byte n-gram, and not Meta's own entropy model.", *patcher.notes]
-        if abs(facts["patch_size"] / self.patch_size - 1) > _PATCH_TOLERANCE:
-            notes.append(f"No threshold comes nearer to patches of {self.patch_size:g} bytes.")
-        return Model(
-            patcher.file(stamp(segment.text for segment in text)),
-            f"patches of {facts['patch_size']:.2f} bytes on {facts['held_out_segments']:,} "
-            f"held-out segments, at a {patcher.rule} threshold of {patcher.threshold:.3f} nats",
-            facts,
-            notes,
-        )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Trained(Diagnosis):
-    path: Path
-    facts: Mapping[str, Any]
-    languages: list[dict[str, Any]]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row per language: its weight, and the segments that were used."""
-        return pd.DataFrame(self.languages)
-
-    def _json(self) -> dict[str, Any]:
-        return {"path": str(self.path), **self.facts, "languages": self.languages}
-
-    def _print_body(self) -> None:
-        print_languages(self.languages)
+_LONGEST_TOKENS = 10  # that are listed for review
 
 
 def train(
     *,
     algorithm: str = "bpe",
     size: int | None = None,
-    min_count: int | None = None,
-    patch_size: float | None = None,
-    rule: str | None = None,
     corpus: StrPath | Mapping[str, Any] | None = None,
     split: str | Iterable[str] | None = None,
     text: str | Iterable[str] | None = None,
     id: str | None = None,
+    plain: bool = False,
     languages: str | Iterable[str] | None = None,
     weights: Mapping[str, float] | Iterable[str] = (),
+    min_documents: int = 2,
+    test: StrPath | Mapping[str, Any] | None = None,
+    test_split: str | None = None,
+    tokenizers: Any = None,
+    reference: str | None = None,
+    special: str | Iterable[str] | None = None,
+    reserve: int | None = None,
+    pattern: str | None = None,
+    digits: int | None = None,
+    balance_on: StrPath | Mapping[str, Any] | None = None,
+    balance_split: str | None = None,
+    also: StrPath | Iterable[StrPath] | None = None,
+    also_share: float | None = None,
+    min_count: int | None = None,
+    patch_size: float | None = None,
+    rule: str | None = None,
     seed: int | None = None,
     output: StrPath | None = None,
     config: StrPath | None = None,
     offline: bool = False,
 ) -> Trained:
-    """Train a tokenizer and write it to `output`, a file that `run` takes as a tokenizer.
+    """Train a tokenizer of `size` entries (32,000) and write it to `output`.
 
-    `algorithm` is bpe, unigram or wordpiece, with `size` entries (32,000); or entropy, whose
-    patches have a mean of `patch_size` bytes (4.5) under the global or the monotonic `rule`.
-    `min_count` is the lowest count of a pair that WordPiece merges.
     `corpus` is as for `run`, or plain text per language. `weights` look like {"English": 2}.
+    With `test` or `test_split`, the result is measured on held-out text beside `tokenizers`.
+
+    `algorithm="parity"` writes a folder with a byte-level BPE in which the languages need about
+    equally many tokens. It takes `special` tokens such as "eos=<|end|>", `reserve`, `pattern`,
+    `digits`, parallel text to `balance_on`, and code to train on `also`.
+
+    "bpe", "unigram" and "wordpiece" write one file. `min_count` is the lowest count of a pair that
+    WordPiece merges. "entropy" writes a model whose patches have a mean of `patch_size` bytes
+    (4.5) under the global or the monotonic `rule`.
     """
     options = TrainOptions.of(locals())
+    options.check()
+    if options.rule.lower() not in RULES:
+        raise unknown_name("rule", options.rule, RULES, "Give global or monotonic.")
+    layout = Layout.of(options) if options.kind == "parity" else None
     inputs = Inputs.resolve(options)
-    settings_of_algorithm = options.model_dump(include={"size", "min_count", "patch_size", "rule"})
-    recipe = Recipe.of(options.algorithm, **settings_of_algorithm)
-    path = options.output or Path(f"tokfair-trained{recipe.suffix}")
-    if path.exists() and not is_stamped(path):
-        raise InputError(f"{path} exists and is not from `tokfair train`. Give another --output.")
-    path.parent.mkdir(parents=True, exist_ok=True)  # to fail now, and not after the training
-    settings = inputs.config
-    source = inputs.training_text()
-    sample = sample_text(source, settings, options.weights)
-    progress.say(f"Training on {len(sample.text):,} segments.")
-    model = recipe.train(sample.text, settings.seed)
-    write_atomically(path, model.content)
-    progress.say(f"Wrote {path}; measure it on other text with -t {path}")
-    digest, named = hashlib.sha256(model.content).hexdigest(), names(source.texts)
-    return Trained(
-        path,
-        {"corpus": source.name, "sha256": digest, "algorithm": recipe.algorithm, **model.facts},
-        [
-            {"language": code, "name": named[code], "weight": weight, "segments": len(segments)}
-            for (code, weight), segments in zip(
-                sample.weights.items(), sample.segments.values(), strict=True
-            )
-        ],
-        heading=f"From {source.name}: {model.description}",
-        signature=f"corpus:{sample.digest[:12]}|model:{digest[:12]}|seed:{settings.seed}"
-        f"|tokfair:{__version__}",
-        warnings=[*sample.notes, *model.notes],
+    held_out = inputs.second_corpus(options.test, options.test_split)
+    others = _tokenizers_to_compare(inputs, held_out)
+    _check_output(options, others)
+
+    source = inputs.training_text(plain=options.plain)
+    chosen = dict.fromkeys(inputs.languages(source), 1.0)
+    chosen |= parse_weights(options.weights, source.find)
+    training = TrainingText(source, chosen, inputs.config, held_out)
+    held_out = held_out and _test_languages(held_out, training, inputs.config)
+    if layout:
+        balance = inputs.second_corpus(options.balance_on, options.balance_split, "--balance-on")
+        model = parity.train(training, balance, layout, options)
+    else:
+        model = _train_in_memory(training, options, inputs.config.seed)
+
+    answer = _describe(model, training, options, inputs.config.seed)
+    _write(model, answer, options)
+    if held_out is None:
+        progress.say(f"Wrote {options.path}; measure it on other text with -t {options.path}")
+        return answer
+    progress.say(f"Wrote {options.path}")
+    result = _measure(options, inputs, held_out, others)
+    notes = [note for note in result.warnings if note not in answer.warnings]
+    return replace(
+        answer,
+        test=result,
+        test_name=name_with_splits(held_out),
+        warnings=[*answer.warnings, *notes],
+        failures=result.failures,
     )
 
 
-def print_languages(languages: Iterable[Mapping[str, Any]]) -> None:
-    rows = [[row["name"], f"{row['weight']:g}", f"{row['segments']:,}"] for row in languages]
-    print()
-    Table(["Language", "Weight", "Segments"], rows).print()
+def _tokenizers_to_compare(inputs: Inputs, test: Corpus | None) -> dict[str, Source]:
+    """They are located before the training, so that a wrong name does not waste it."""
+    if test is None:
+        if unused := [
+            f"`{key}`" for key in ("tokenizers", "reference") if key in inputs.config.given()
+        ]:
+            progress.say(
+                f"Note: without --test, `train` does not use the config's {listed(unused)}."
+            )
+        return {}
+    sources = {}
+    for label, source in (inputs.sources() if inputs.config.tokenizers else {}).items():
+        if isinstance(source, Failure):
+            raise UnavailableError(f"{label} failed: {source.reason}")
+        if label == TRAINED:
+            raise InputError(
+                f"The new tokenizer is called {TRAINED!r}. Name the other: -t old=PATH."
+            )
+        sources[label] = source
+    return sources
+
+
+def _check_output(options: TrainOptions, others: Mapping[str, Source]) -> None:
+    path, inputs = options.path, [file for source in others.values() for file in source.files]
+    if options.kind == "parity":
+        _FOLDER.check(path, inputs)
+    elif path.exists() and not is_stamped(path):
+        raise InputError(f"{path} exists and is not from `tokfair train`. Give another --output.")
+    elif path.resolve() in (file.resolve() for file in inputs):
+        raise InputError(f"{path} is the tokenizer to compare with. Give another --output.")
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)  # to fail now, and not after the training
+
+
+def _test_languages(test: Corpus, training: TrainingText, config: Config) -> Corpus:
+    """The part of `test` with the reference and the languages that are trained."""
+    labels = {code: label_in(test, code) for code in training.weights}
+    untested = [named(code) for code, label in labels.items() if label is None]
+    if len(untested) == len(labels):
+        raise InputError(f"{test.name} has none of the languages to train: {listed(untested)}.")
+    if untested:
+        training.notes.append(f"Trained on, but not in the test: {listed(untested)}.")
+    reference = selection.find_reference(test, config.reference)
+    return test.select(dict.fromkeys([reference, *filter(None, labels.values())]))
+
+
+def _train_in_memory(training: TrainingText, options: TrainOptions, seed: int) -> Model:
+    by_language = training.in_memory()
+    text = [segment for code in sorted(by_language) for segment in by_language[code]]
+    progress.say(f"Training on {len(text):,} segments.")
+    size, min_documents = options.size, options.min_documents
+    facts: dict[str, Any] = {"size": size}
+    description, entries, notes = f"{size:,} {options.kind} entries", [], []
+    if options.kind == "entropy":
+        rule = options.rule.lower()
+        patcher, facts = entropy.train(text, options.patch_size, rule, seed, min_documents)
+        content = patcher.file(stamp(segment.text for segment in text))
+        description = (
+            f"patches of {facts['patch_size']:.2f} bytes on {facts['held_out_segments']:,} "
+            f"held-out segments, at a {rule} threshold of {patcher.threshold:.3f} nats"
+        )
+        notes = ["The model is a byte n-gram, and not Meta's own entropy model.", *patcher.notes]
+        if abs(facts["patch_size"] / options.patch_size - 1) > _PATCH_TOLERANCE:
+            notes.append(f"No threshold comes closer to patches of {options.patch_size:g} bytes.")
+    elif options.kind == "wordpiece":
+        content, entries, min_count = wordpiece.train(text, size, options.min_count, min_documents)
+        facts["min_count"] = int(min_count)
+        description += f", merged from pairs with a count of {min_count:,} or more"
+        notes = ["WordPiece drops spaces, and loses a word that holds a character it never saw."]
+    else:
+        proto = spm.train(text, size, options.kind, seed, min_documents)
+        content, entries = proto.SerializeToString(), spm.merged_entries(proto)
+    languages = {code: {"segments": len(segments)} for code, segments in by_language.items()}
+    digest = Texts.of(segment.text for segment in text).digest
+    return Model(
+        {options.path.name: content}, description, facts, languages, digest, entries, notes
+    )
+
+
+def _describe(model: Model, training: TrainingText, options: TrainOptions, seed: int) -> Trained:
+    source, language_names = training.source, names(training.source.texts)
+    is_parallel = isinstance(source, Corpus)
+    corpus = source.select(training.weights).digest if is_parallel else model.text_digest
+    digest = hashlib.sha256(next(iter(model.files.values()))).hexdigest()
+    longest = sorted(model.entries, key=lambda entry: -sum(map(str.isalnum, entry)))
+    facts = {"corpus": source.name, "sha256": digest, "algorithm": options.kind, **model.facts}
+    return Trained(
+        options.path,
+        facts
+        | {"min_documents": options.min_documents, "longest_tokens": longest[:_LONGEST_TOKENS]},
+        [
+            {"language": code, "name": language_names[code], "weight": weight}
+            | {**model.languages[code]}
+            for code, weight in training.weights.items()
+        ],
+        heading=f"From {name_with_splits(source)}: {model.description}",
+        signature=f"corpus:{corpus[:12]}|model:{digest[:12]}|seed:{seed}|tokfair:{__version__}",
+        warnings=[*training.notes, *model.notes],
+    )
+
+
+def _write(model: Model, answer: Trained, options: TrainOptions) -> None:
+    if options.kind != "parity":
+        write_atomically(options.path, model.files[options.path.name])
+        return
+    # The folder gets published, so its summary names no path of this machine.
+    summary = {
+        k: v for k, v in answer.as_json().items() if k not in ("path", "warnings", "failures")
+    }
+    with _FOLDER.write(options.path) as draft:
+        for name, content in model.files.items():
+            (draft / name).write_bytes(content)
+        (draft / _SUMMARY).write_text(json.dumps(summary, indent=1), encoding="utf-8")
+
+
+def _measure(
+    options: TrainOptions, inputs: Inputs, test: Corpus, others: Mapping[str, Source]
+) -> Result:
+    """The written file is measured, as a user would load it."""
+    specs = [TokenizerSpec(label=TRAINED, source=str(options.path.absolute()))]
+    specs += [TokenizerSpec(label=label, source=label) for label in others]
+    settings = inputs.config.model_dump(include={"reference", "normalize", "seed"})
+    config = Config(corpus=CorpusSpec(source=test.name), tokenizers=tuple(specs), **settings)
+    return runner.measure(config, inputs.execution, test, others)

@@ -4,17 +4,20 @@ import json
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from tokfair.backends.tokenizers_api import new_spec
 from tokfair.core import progress
 from tokfair.core.errors import InputError
-from tokfair.features.train.sampling import Segments
-from tokfair.vocabulary.pairs import Pairs
+from tokfair.features.train.text import Segments, public_text, too_little_text
+from tokfair.vocabulary.pairs import Indices, Pairs
 from tokfair.vocabulary.training_text import stamp
+
+PairFilter = Callable[[Indices], bool]  # receives the numbers of the words that hold a pair
 
 _UNKNOWN, _CONTINUATION = "[UNK]", "##"
 _LONGEST_WORD = 100
@@ -23,13 +26,19 @@ _PRECISION = 1.1  # the search for the minimum count stops within this ratio
 _WORD = rf"[^\s\p{{P}}\p{{S}}\p{{N}}\p{{Han}}]{{1,{_LONGEST_WORD}}}|\S"
 
 
-def train(text: Segments, size: int, min_count: int | None) -> tuple[bytes, int]:
-    """Return a tokenizer.json and the minimum count that a merged pair needed.
+def train(
+    text: Segments, size: int, min_count: int | None, min_documents: int
+) -> tuple[bytes, list[str], int]:
+    """Return a tokenizer.json, its entries, and the minimum count that a merged pair needed.
 
     The score favours rare pairs, so a low minimum spends the vocabulary on rare words. The default
     is therefore the highest minimum at which the text still fills `size`.
     """
-    words = _words(text)
+    words, documents = _words(public_text(text))
+
+    def is_public(rows: Indices) -> bool:
+        return int(np.bitwise_or.reduce(documents[rows])).bit_count() >= min_documents
+
     if size < (least := 1 + len(_alphabet(words))):
         raise InputError(f"This text's characters need a --size of {least} or more.")
     entries: list[str] = []
@@ -37,16 +46,13 @@ def train(text: Segments, size: int, min_count: int | None) -> tuple[bytes, int]
     too_high = min_count or 2 + sum(len(w) * n for w, n in words.items()) // (size - least + 1)
     while too_high > max(threshold + 1, threshold * _PRECISION):
         middle = max(threshold + 1, math.isqrt(threshold * too_high))
-        if len(tried := _entries(words, size, middle)) == size:
+        if len(tried := _entries(words, size, middle, is_public)) == size:
             entries, threshold = tried, middle
         else:
             too_high = middle
-    entries = entries or _entries(words, size, threshold)
+    entries = entries or _entries(words, size, threshold, is_public)
     if len(entries) < size:
-        raise InputError(
-            f"This text fills at most {len(entries)} entries, not {size}. "
-            f"Lower --size{' or --min-count' * (threshold > 1)}, or add text."
-        )
+        raise too_little_text(len(entries), size, min_documents, threshold)
     model = {
         "trained_on": stamp(segment.text for segment in text),
         "type": "WordPiece",
@@ -58,10 +64,12 @@ def train(text: Segments, size: int, min_count: int | None) -> tuple[bytes, int]
     split = {"type": "Split", "pattern": {"Regex": _WORD}, "behavior": "Removed", "invert": True}
     decoder = {"type": "WordPiece", "prefix": _CONTINUATION, "cleanup": True}
     spec = new_spec(model, pre_tokenizer=split, decoder=decoder)
-    return json.dumps(spec, ensure_ascii=False, indent=1).encode(), threshold
+    return json.dumps(spec, ensure_ascii=False, indent=1).encode(), entries, threshold
 
 
-def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
+def merges(
+    words: Mapping[str, int], min_count: int, allows: PairFilter = lambda rows: True
+) -> Iterator[str]:
     """New entries, best first, from pairs that occur `min_count` times. Older pairs win ties."""
     entries = _alphabet(words)
     ids = {entry: index for index, entry in enumerate(entries)}
@@ -73,6 +81,7 @@ def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
 
     # A pair never gains occurrences, so only those that start at `min_count` or more get a slot.
     numbers, scores, used = np.zeros(3 * most, np.int32), np.zeros(3 * most), 0
+    is_open = np.ones(3 * most, np.bool_)  # until `allows` has rejected the pair
     slots_of: defaultdict[int, array[int]] = defaultdict(lambda: array("i"))
     seen, changed = 0, list(range(len(entries)))
     while True:
@@ -84,8 +93,12 @@ def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
         slots = np.concatenate([np.array(slots_of[symbol]) for symbol in changed])
         counts = pairs.count[stale := numbers[slots]]
         chance = np.maximum(totals[pairs.left[stale]] * totals[pairs.right[stale]], 1)
-        scores[slots] = np.where(counts >= min_count, counts / chance, 0)
-        if not scores[best := scores[: used + 1].argmax()]:
+        scores[slots] = np.where((counts >= min_count) & is_open[slots], counts / chance, 0)
+        while scores[best := scores[: used + 1].argmax()]:
+            if allows(pairs.words_with(int(numbers[best]))):
+                break
+            scores[best], is_open[best] = 0, False
+        else:
             return
         left, right = int(pairs.left[numbers[best]]), int(pairs.right[numbers[best]])
         totals[len(entries)] = joined = pairs.merge(int(numbers[best]), len(entries))
@@ -95,9 +108,9 @@ def merges(words: Mapping[str, int], min_count: int) -> Iterator[str]:
         yield entries[-1]
 
 
-def _entries(words: Mapping[str, int], size: int, min_count: int) -> list[str]:
+def _entries(words: Mapping[str, int], size: int, min_count: int, allows: PairFilter) -> list[str]:
     entries = dict.fromkeys([_UNKNOWN, *_alphabet(words)])
-    candidates = merges(words, min_count)
+    candidates = merges(words, min_count, allows)
     title = f"Entries found with a minimum count of {min_count:,}"
     with progress.track(title, size - len(entries)) as advance:
         while len(entries) < size and (entry := next(candidates, None)):
@@ -106,15 +119,19 @@ def _entries(words: Mapping[str, int], size: int, min_count: int) -> list[str]:
     return list(entries)
 
 
-def _words(text: Segments) -> dict[str, int]:
+def _words(text: Segments) -> tuple[dict[str, int], NDArray[np.uint64]]:
+    """Each word's count, and in the same order the bits of its documents."""
     words: Counter[str] = Counter()
+    documents: defaultdict[str, int] = defaultdict(int)
     pattern = regex.compile(_WORD)
     with progress.track("Segments counted", len(text)) as advance:
         for segment in text:
+            bit = segment.document_bit
             for word in pattern.findall(segment.text):
                 words[word] += segment.times
+                documents[word] |= bit
             advance(1)
-    return words
+    return words, np.array([*documents.values()], np.uint64)
 
 
 def _alphabet(words: Mapping[str, int]) -> list[str]:
