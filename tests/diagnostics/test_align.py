@@ -9,8 +9,8 @@ import pytest
 import tiktoken
 
 import tokfair
-from tokfair.features.diagnostics.alignment import syntax
-from tokfair.features.diagnostics.alignment.gold import read_gold
+from tokfair.features.diagnostics import syntax
+from tokfair.features.diagnostics.morphemes import read_gold
 
 CSV = ",full_word,pt1,rest\n0,abcdef,abc,def\n1,abcd,ab,cd\n2,null,nu,ll\n3,abc,a,x\n4,abc,abc,\n"
 TSV = "abcdefg\ta @@bc @@def @@g\t100\nabcd\tabcd\t000\nab\ta @@b\t100\nflies\tfly @@s\t100\n"

@@ -11,8 +11,8 @@ import tokfair
 from tokfair.backends.live import adapt
 from tokfair.core.texts import Texts
 from tokfair.counting.loss import lost_by_character, lost_characters
-from tokfair.features.diagnostics import explanation
-from tokfair.features.diagnostics.causes import gather
+from tokfair.features.diagnostics import evidence as evidence_module
+from tokfair.features.diagnostics.evidence import collect_evidence
 
 FACTORS = ("characters_factor", "bytes_factor", "tokens_factor")
 SEGMENT = st.text("ab éñ कि語🌊", min_size=1, max_size=12).filter(str.strip)
@@ -64,7 +64,7 @@ def test_every_figure_of_a_small_case(as_json, table, tmp_path):
     assert evidence["costly_characters"] == [{"text": "\u093f", "times": 2, "tokens": 4}]
     said = " ".join(found["diagnosis"])
     assert "itself is longer" in said and "from 4.00 down to 2.50" in said
-    assert "While that pre-tokenizer stays" in said and "repair --lift-floor" in said
+    assert "With this pre-tokenizer" in said and "repair --lift-floor" in said
 
 
 def test_a_lossy_cell_has_no_premium_and_names_what_is_lost(cli, as_json, table, tmp_path):
@@ -82,7 +82,7 @@ def test_a_lossy_cell_has_no_premium_and_names_what_is_lost(cli, as_json, table,
     assert "is lossy on German" in shown and "Premium" not in shown and "byte fallback" in shown
 
 
-def test_the_dearest_language_is_the_default_and_no_floor_is_invented(cli, table):
+def test_the_most_expensive_language_is_the_default_and_no_floor_is_invented(cli, table):
     corpus = table(en=["abc"], de=["abcd"], ru=["абв"], fr=["ab"])
     shown = cli("explain", "-t", "bytes", "--corpus", corpus).stdout
     assert "Russian costs 2.00 times English" in shown and "German" not in shown
@@ -92,14 +92,14 @@ def test_the_dearest_language_is_the_default_and_no_floor_is_invented(cli, table
 
 
 def test_a_large_corpus_is_sampled_for_evidence_only(table, monkeypatch):
-    monkeypatch.setattr(explanation, "MAX_EVIDENCE_BYTES", 15)
+    monkeypatch.setattr(evidence_module, "MAX_EVIDENCE_BYTES", 15)
     corpus = table(en=["a"] * 10, ru=["я"] * 10)
     (found,) = tokfair.explain("bytes", corpus=corpus).table.itertuples()
     assert (found.tokens, found.evidence["segments"]) == (20, 5)
 
 
 def test_a_tokenizer_that_only_counts_gives_no_evidence():
-    assert gather(adapt(len).load(), ["text"], "Latn", 5) is None
+    assert collect_evidence(adapt(len).load(), ["text"], "Latn", 5) is None
 
 
 def test_a_failed_tokenizer_is_incomplete(cli):
@@ -115,7 +115,7 @@ def test_why_hindi_costs_more(flores_path, flores):
     assert (old.floor, new.floor) == (126_142, 56_388)
     assert (round(old.premium, 1), round(old.floor_premium, 2)) == (4.8, 2.38)
     assert "vowel signs" in " ".join(old.diagnosis)
-    assert "not in the way" in " ".join(new.diagnosis)
+    assert "not the limit" in " ".join(new.diagnosis)
 
     encoding = tiktoken.get_encoding("cl100k_base")
     ids = [index for text in flores.texts["hin_Deva"] for index in encoding.encode_ordinary(text)]

@@ -10,8 +10,8 @@ from safetensors.numpy import save, save_file
 
 import tokfair
 from tokfair.backends.tokenizers_api import new_spec
-from tokfair.features.diagnostics.glitches import embeddings, indicator
-from tokfair.features.diagnostics.glitches.model_files import Folder
+from tokfair.features.diagnostics.embeddings import LocalFiles, find_embeddings
+from tokfair.features.diagnostics.glitch_scores import compute_indicator
 
 # No merge makes `ba`.
 ENTRIES = ["<unused0>", "a", "b", "ab", "я", "ba"]
@@ -92,7 +92,7 @@ def test_only_the_shard_with_the_embeddings_is_needed(model, kind):
 def test_no_other_tensor_is_read(model):
     folder = model({"a.weight": np.zeros(10_000_000, np.float32), "wte.weight": ROWS})
     tracemalloc.start()
-    indicator.measure(embeddings.find(Folder(folder), None), len(ROWS), {})
+    compute_indicator(find_embeddings(LocalFiles(folder), None), len(ROWS), {})
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20_000_000  # half of the other tensor
@@ -102,15 +102,15 @@ def test_without_known_unused_rows_it_says_so_and_takes_the_users(model):
     padded = np.vstack([ROWS, np.zeros((2, 2), np.float32)])
     folder = model({"mine": padded}, ["c", *ENTRIES[1:]])
     guessed = tokfair.glitch(folder, tensor="mine", top=1)
-    assert "mean of all rows stands in" in repr(guessed)
+    assert "mean of all rows is used instead" in repr(guessed)
     assert guessed.table["indicator"].tolist() == pytest.approx([1 - 13 / (4**2 + 13**2) ** 0.5])
     assert indicators(folder, tensor="mine", unused=[0]) == pytest.approx(DISTANCES | {"c": 0})
 
 
 def test_an_indicator_that_cannot_tell_says_so(model):
     folder = model({"wte.weight": ROWS}, tie_word_embeddings=False)
-    assert "hardly tells" in repr(tokfair.glitch(folder, unused=[5]))
-    assert "hardly tells" not in repr(tokfair.glitch(folder, unused=[1]))
+    assert "hardly separates" in repr(tokfair.glitch(folder, unused=[5]))
+    assert "hardly separates" not in repr(tokfair.glitch(folder, unused=[1]))
 
 
 def test_a_bare_tokenizer_lists_what_no_text_encodes_to(cli, model):

@@ -4,9 +4,8 @@ from tokfair import TokfairError
 from tokfair.backends import Source
 from tokfair.backends.baselines import Splitter
 from tokfair.backends.live import adapt
-from tokfair.features.diagnostics.digits import fits_place_value, grouping, probe_digits
-from tokfair.features.diagnostics.probe import WORDS
-from tokfair.features.diagnostics.probe import _probe_tokenizer as probe
+from tokfair.features.diagnostics.probe import WORDS, fits_place_value, grouping, probe_digits
+from tokfair.features.diagnostics.probe import probe_tokenizer as probe
 
 
 def probed(as_json, name):

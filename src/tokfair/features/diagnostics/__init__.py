@@ -1,1 +1,1 @@
-"""Why a language costs what it does, and what would change it."""
+"""Commands that inspect a corpus, a tokenizer or a model's embeddings."""

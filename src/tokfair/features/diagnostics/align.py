@@ -1,18 +1,51 @@
-"""`tokfair.align`: whether tokens part where morphemes, or the leaves of a syntax tree, do."""
+"""`tokfair.align`: whether token boundaries match morphemes, or the leaves of a syntax tree."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from tokfair.backends import Source, Tokenizer
+from tokfair.core import languages, progress
+from tokfair.core.config import CorpusSpec, TokenizerSpec
 from tokfair.core.display import Table, number
-from tokfair.core.errors import InputError
+from tokfair.core.errors import InputError, listed
 from tokfair.core.files import StrPath
-from tokfair.features.diagnostics.alignment.rows import Row, of_code, of_morphemes
+from tokfair.core.version import __version__
+from tokfair.corpora import load_corpus
+from tokfair.corpora.notes import note
+from tokfair.corpora.readers.code import LABEL
+from tokfair.features.diagnostics import syntax
+from tokfair.features.diagnostics.morphemes import read_gold, score_morphemes
 from tokfair.features.diagnostics.options import AlignOptions
+from tokfair.features.diagnostics.token_boundaries import load_with_tokens
 from tokfair.measure.inputs import Inputs
+from tokfair.measure.selection import default_tokenizers
 from tokfair.output.answer import Diagnosis
+
+_MORPHEME_COLUMNS = {
+    "recall": ("Recall", ".1%"),
+    "precision": ("Precision", ".1%"),
+    "words": ("Words scored", ","),
+    "one_token": ("One token", ".1%"),
+    "lost": ("Words lost", ","),
+    "skipped": ("Rows skipped", ","),
+}
+_CODE_COLUMNS = {
+    "aligned": ("Leaves aligned", ".1%"),
+    "tokens_per_line": ("Tokens per line", ".2f"),
+    "indentation_per_line": ("On indentation", ".2f"),
+    "indentation": ("Indentation share", ".1%"),
+    "leaves": ("Leaves", ","),
+    "files": ("Files", ","),
+    "lost": ("Files lost", ","),
+}
+Row = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +61,7 @@ class Aligned(Diagnosis):
         return {"rows": self._rows}
 
     def _print_body(self) -> None:
-        print_rows(self._rows)
+        _print_rows(self._rows)
 
 
 def align(
@@ -41,7 +74,7 @@ def align(
     config: StrPath | None = None,
     offline: bool = False,
 ) -> Aligned:
-    """Score the boundaries of `tokenizers`, which are as for `run`, on one of two things.
+    """Score the token boundaries of `tokenizers`, which are as for `run`, on words or on code.
 
     `morphemes` is a file, folder or archive of MorphScore's CSV or SIGMORPHON's TSV; with
     `leading_space` each word follows a space, as in running text. `code` holds source files.
@@ -49,45 +82,18 @@ def align(
     options = AlignOptions.of(locals())
     inputs = Inputs.resolve(options)
     if options.morphemes and not options.code:
-        scores = of_morphemes(inputs, options.morphemes, options.leading_space)
-    elif options.code and not (options.morphemes or options.leading_space):
-        scores = of_code(inputs, options.code)
-    else:
-        raise InputError(
-            "Give either --morphemes PATH, which takes --leading-space, or --code PATH."
-        )
-    return Aligned(
-        scores.rows,
-        heading=scores.subject,
-        signature=scores.signature,
-        warnings=[*scores.notes, *cautions(scores.rows)],
-        failures=scores.failures,
+        return _align_morphemes(inputs, options.morphemes, options.leading_space)
+    if options.code and not (options.morphemes or options.leading_space):
+        return _align_code(inputs, options.code)
+    raise InputError(
+        "Give either --morphemes PATH or --code PATH. --leading-space is for morphemes."
     )
 
 
-_MORPHEMES = {
-    "recall": ("Recall", ".1%"),
-    "precision": ("Precision", ".1%"),
-    "words": ("Words scored", ","),
-    "one_token": ("One token", ".1%"),
-    "lost": ("Words lost", ","),
-    "skipped": ("Rows skipped", ","),
-}
-_CODE = {
-    "aligned": ("Leaves aligned", ".1%"),
-    "tokens_per_line": ("Tokens per line", ".2f"),
-    "indentation_per_line": ("On indentation", ".2f"),
-    "indentation": ("Its share", ".1%"),
-    "leaves": ("Leaves", ","),
-    "files": ("Files", ","),
-    "lost": ("Files lost", ","),
-}
-
-
-def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
+def _print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         return
-    columns = _MORPHEMES if "recall" in rows[0] else _CODE
+    columns = _MORPHEME_COLUMNS if "recall" in rows[0] else _CODE_COLUMNS
     cells = [
         [row["name"], row["tokenizer"] + " (lossy)" * (row["status"] == "lossy")]
         + [number(row[key], form) for key, (_, form) in columns.items()]
@@ -97,12 +103,104 @@ def print_rows(rows: Sequence[Mapping[str, Any]]) -> None:
     Table(["Language", "Tokenizer", *(title for title, _ in columns.values())], cells).print()
 
 
-def cautions(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def _cautions(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     scored = [row for row in rows if row["status"] == "ok"]
     flat = dict.fromkeys(row["tokenizer"] for row in scored if row.get("indentation", 0) is None)
-    notes = [f"{label} does not keep indentation, which flatters its counts." for label in flat]
+    notes = [
+        f"{label} does not keep indentation, which makes its counts look lower." for label in flat
+    ]
     if any(row["lost"] for row in rows):
         notes.append(
-            "What loses characters is left out. Where that is too much, scores are withheld."
+            "Text that loses characters is left out. If too much is lost, no score is given."
         )
     return notes
+
+
+def _align_morphemes(inputs: Inputs, path: Path, leading_space: bool) -> Aligned:
+    """`chars` is added as a baseline, because it shows what splitting everywhere would score."""
+    config, (every, ignored) = inputs.config, read_gold(path)
+    golds = _chosen(every, config.languages)
+    specs = config.tokenizers or default_tokenizers()
+    if not any((spec.label or spec.source).lower() == "chars" for spec in specs):
+        config = config.override(tokenizers=[*specs, TokenizerSpec(source="chars")])
+
+    def score(tokenizer: Tokenizer, code: str) -> Row:
+        return score_morphemes(tokenizer, golds[code], leading_space, config.lossy_above)
+
+    names = languages.names(golds)
+    rows, failures = _score_all(replace(inputs, config=config), names, score)
+    words = [parts for gold in golds.values() for parts in gold.words]
+    digest = hashlib.sha256(repr(sorted(words)).encode()).hexdigest()
+    notes, setting = [*ignored], "after a space" if leading_space else "alone"
+    if any(gold.partial for gold in golds.values()):
+        notes.append("MorphScore marks one boundary per word, so its precision is a lower bound.")
+    return Aligned(
+        rows,
+        heading=f"{path.name}: {len(words):,} words, each {setting}",
+        signature=f"words:{digest[:12]}|space:{leading_space:d}|{_version(inputs)}",
+        warnings=[*notes, *_cautions(rows)],
+        failures=failures,
+    )
+
+
+def _align_code(inputs: Inputs, path: Path) -> Aligned:
+    corpus = load_corpus(CorpusSpec(source=str(path.absolute()), subsets=(LABEL,)))
+    texts = defaultdict(list)
+    for language, name, text in zip(
+        corpus.domains or (), corpus.documents or [path.name], corpus.texts[LABEL], strict=True
+    ):
+        texts[language].append((name, text))
+    wanted = _chosen(dict(sorted(texts.items())), inputs.config.languages)
+    chosen = {language: wanted[language] for language in wanted if language in syntax.GRAMMARS}
+    if not chosen:
+        raise InputError(f"{path} holds no code to parse in: {listed(syntax.GRAMMARS, 10)}.")
+    parsed, broken, count = defaultdict(list), [], sum(map(len, chosen.values()))
+    with progress.track("Files parsed", count) as advance:
+        for language, files in chosen.items():
+            for name, text in files:
+                parsed[language].append(file := syntax.parse(text, language, name))
+                broken += [name] * file.has_error
+                advance(1)
+
+    def score(tokenizer: Tokenizer, language: str) -> Row:
+        with progress.track(f"{language} files", len(parsed[language])) as advance:
+            return syntax.score_syntax(
+                tokenizer, parsed[language], inputs.config.lossy_above, advance
+            )
+
+    rows, failures = _score_all(inputs, {language: language for language in parsed}, score)
+    notes = [
+        *corpus.notes,
+        *note("Left out, because there is no grammar", sorted(wanted.keys() - chosen.keys())),
+        *note("Parsed with errors, and scored as parsed", broken),
+    ]
+    return Aligned(
+        rows,
+        heading=f"{corpus.name}: {count:,} source files",
+        signature=f"corpus:{corpus.digest[:12]}|{_version(inputs)}",
+        warnings=[*notes, *_cautions(rows)],
+        failures=failures,
+    )
+
+
+def _chosen(every: dict[str, T], queries: Iterable[str]) -> dict[str, T]:
+    return {code: every[code] for code in (languages.find(q, every) for q in queries or every)}
+
+
+def _score_all(
+    inputs: Inputs, names: Mapping[str, str], score: Callable[[Tokenizer, str], Row]
+) -> tuple[list[Row], list[str]]:
+    def score_tokenizer(label: str, source: Source) -> dict[str, Row]:
+        tokenizer, rows = load_with_tokens(source), {}
+        progress.say(f"Aligning {label}")
+        for code, name in names.items():
+            rows[code] = {"tokenizer": label, "language": code, "name": name}
+            rows[code] |= score(tokenizer, code)
+        return rows
+
+    findings = inputs.examine(score_tokenizer)
+    return [rows[code] for code in names for rows in findings.found.values()], findings.failures
+
+
+def _version(inputs: Inputs) -> str:
+    return f"lossy:{inputs.config.lossy_above}|align:1|tokfair:{__version__}"

@@ -12,31 +12,38 @@ import pandas as pd
 from tokfair.core.display import Table, number, printable
 from tokfair.core.files import StrPath
 from tokfair.core.languages import has_spaces, script_name
-from tokfair.features.diagnostics import explanation
-from tokfair.features.diagnostics.causes import Cost, Evidence
-from tokfair.features.diagnostics.diagnosis import diagnose
-from tokfair.features.diagnostics.explanation import Explanation
+from tokfair.features.diagnostics.evidence import (
+    Evidence,
+    Explanation,
+    TextCost,
+    measure_and_explain,
+)
 from tokfair.features.diagnostics.options import ExplainOptions
 from tokfair.features.diagnostics.show import visible
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Diagnosis
 
+_WIDTH = 96
+_NOTABLE = 1.15  # a smaller ratio is not named as a cause
+_NOTABLE_SHARE = 0.05
+_NOTABLE_MARKS = 0.2  # as a share of the floor
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explained(Diagnosis):
-    _explanations: list[explanation.Explanation]
+    _explanations: list[Explanation]
 
     @property
     def table(self) -> pd.DataFrame:
         """A row per tokenizer and language: its row of premiums.csv, evidence and diagnosis."""
-        return pd.DataFrame(map(as_record, self._explanations))
+        return pd.DataFrame(map(_as_record, self._explanations))
 
     def _json(self) -> dict[str, Any]:
-        return {"explanations": [as_record(each) for each in self._explanations]}
+        return {"explanations": [_as_record(each) for each in self._explanations]}
 
     def _print_body(self) -> None:
         for each in self._explanations:
-            print_explanation(each)
+            _print_explanation(each)
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -57,13 +64,13 @@ def explain(
     cache: bool = True,
     offline: bool = False,
 ) -> Explained:
-    """Explain the premiums of `languages`, or of each tokenizer's dearest one.
+    """Explain the premiums of `languages`, or of each tokenizer's most expensive language.
 
     `tokenizers` and `corpus` are as for `run`. `top` words and characters are listed.
     """
     options = ExplainOptions.of(locals())
     inputs = Inputs.resolve(options)
-    result, explained, failures = explanation.explain(inputs, options.top)
+    result, explained, failures = measure_and_explain(inputs, options.top)
     facts = result.manifest["corpus"]
     return Explained(
         explained,
@@ -74,42 +81,39 @@ def explain(
     )
 
 
-_WIDTH = 96
+def _as_record(explanation: Explanation) -> dict[str, Any]:
+    fields = asdict(explanation)
+    return {**fields.pop("cell"), **fields, "diagnosis": _diagnose(explanation)}
 
 
-def as_record(found: Explanation) -> dict[str, Any]:
-    fields = asdict(found)
-    return {**fields.pop("cell"), **fields, "diagnosis": diagnose(found)}
-
-
-def print_explanation(found: Explanation) -> None:
-    print("\n" + printable(_headline(found)))
-    lists = _lists(found.evidence) if found.evidence else ()
-    for table in (_figures(found), _facts(found), *lists):
+def _print_explanation(explanation: Explanation) -> None:
+    print("\n" + printable(_headline(explanation)))
+    lists = _top_tables(explanation.evidence) if explanation.evidence else ()
+    for table in (_ratio_table(explanation), _coverage_table(explanation), *lists):
         if table.rows:
             print()
             table.print()
     print()
-    for sentence in (*diagnose(found), *_limits(found)):
+    for sentence in (*_diagnose(explanation), *_limits(explanation)):
         print(
             textwrap.fill(printable(sentence), _WIDTH, initial_indent="- ", subsequent_indent="  ")
         )
 
 
-def _headline(found: Explanation) -> str:
-    cell = found.cell
+def _headline(explanation: Explanation) -> str:
+    cell = explanation.cell
     if cell["status"] != "ok":
         return f"{cell['tokenizer']} is lossy on {cell['name']}."
     interval = "" if cell["low"] is None else f" (95%: {cell['low']:.2f}–{cell['high']:.2f})"
     return (
         f"Under {cell['tokenizer']}, {cell['name']} costs {cell['premium']:.2f} times "
-        f"{found.reference}{interval}: {cell['tokens']:,} tokens against "
+        f"{explanation.reference}{interval}: {cell['tokens']:,} tokens against "
         f"{cell['reference_tokens']:,}."
     )
 
 
-def _figures(found: Explanation) -> Table:
-    cell = found.cell
+def _ratio_table(explanation: Explanation) -> Table:
+    cell = explanation.cell
     rows = [
         ("Characters for the same content", cell["characters_factor"], ".3f"),
         ("× Bytes per character", cell["bytes_factor"], ".3f"),
@@ -118,29 +122,40 @@ def _figures(found: Explanation) -> Table:
         (f"Floor: {number(cell['floor'], ',')} pieces", cell["floor_premium"], ".3f"),
     ]
     shown = [[name, format(value, form)] for name, value, form in rows if value is not None]
-    return Table([f"{cell['name']} over {found.reference}", "Ratio"], shown)
+    return Table([f"{cell['name']} over {explanation.reference}", "Ratio"], shown)
 
 
-def _facts(found: Explanation) -> Table:
+def _coverage_table(explanation: Explanation) -> Table:
     rows = [
-        ("Vocabulary entries", found.vocabulary, ","),
-        (f"Entries in {script_name(found.cell['script'])} script", found.script_entries, ","),
-        ("Tokens that are fragments", found.evidence and found.evidence.fragments, ".1%"),
-        ("Characters lost", found.cell["lost"], ".2%"),
+        ("Vocabulary entries", explanation.vocabulary, ","),
+        (
+            f"Entries in {script_name(explanation.cell['script'])} script",
+            explanation.script_entries,
+            ",",
+        ),
+        (
+            "Tokens that are fragments",
+            explanation.evidence and explanation.evidence.fragments,
+            ".1%",
+        ),
+        ("Characters lost", explanation.cell["lost"], ".2%"),
     ]
     shown = [[name, format(value, form)] for name, value, form in rows if value is not None]
     return Table(["Coverage", ""], shown)
 
 
-def _lists(evidence: Evidence) -> Iterator[Table]:
-    headers = ["Times", "Tokens each", "Tokens over one each"]
+def _top_tables(evidence: Evidence) -> Iterator[Table]:
+    headers = ["Times", "Tokens each", "Extra tokens"]
     yield Table(
         ["Costliest words", *headers],
-        [[visible(cost.text), *_cost(cost)] for cost in evidence.costly_words],
+        [[visible(cost.text), *_cost_cells(cost)] for cost in evidence.costly_words],
     )
     yield Table(
         ["Costliest characters", *headers],
-        [[_named(cost.text), *_cost(cost)] for cost in evidence.costly_characters],
+        [
+            [_with_unicode_name(cost.text), *_cost_cells(cost)]
+            for cost in evidence.costly_characters
+        ],
     )
     yield Table(
         ["Words with unknown text", "Times"],
@@ -148,27 +163,119 @@ def _lists(evidence: Evidence) -> Iterator[Table]:
     )
     yield Table(
         ["Lost characters", "Times"],
-        [[_named(loss.text), f"{loss.times:,}"] for loss in evidence.lost_characters],
+        [[_with_unicode_name(loss.text), f"{loss.times:,}"] for loss in evidence.lost_characters],
     )
 
 
-def _cost(cost: Cost) -> list[str]:
+def _cost_cells(cost: TextCost) -> list[str]:
     return [f"{cost.times:,}", f"{cost.tokens / cost.times:.1f}", f"{cost.tokens - cost.times:,}"]
 
 
-def _named(character: str) -> str:
+def _with_unicode_name(character: str) -> str:
     return f"{visible(character)} {unicodedata.name(character[0], '').lower()}"
 
 
-def _limits(found: Explanation) -> Iterator[str]:
-    cell, evidence = found.cell, found.evidence
+def _limits(explanation: Explanation) -> Iterator[str]:
+    cell, evidence = explanation.cell, explanation.evidence
     if evidence is None:
-        yield "This tokenizer does not tell what its tokens spell, so they cannot be examined."
+        yield "This tokenizer does not expose the text of its tokens, so they cannot be examined."
         return
     if not has_spaces(cell["script"]):
-        yield "No words are listed, as this script does not part them with spaces."
+        yield "No words are listed, because this script does not put spaces between words."
     if evidence.segments < cell["segments"]:
         yield (
-            f"The fragments, words and characters are those of {evidence.segments:,} segments "
-            f"spread through the {cell['segments']:,}."
+            f"The fragments, words and characters come from {evidence.segments:,} segments "
+            f"spread evenly through the {cell['segments']:,}."
         )
+
+
+def _diagnose(explanation: Explanation) -> list[str]:
+    """Put an explanation's numbers into a few sentences."""
+    cell = explanation.cell
+    if cell["status"] == "lossy":
+        return [
+            f"{cell['reason']} Text that is lost costs few tokens, so the premium is withheld.",
+            "The remedy is byte fallback, or entries for the missing characters, which "
+            "`tokfair repair` adds.",
+        ]
+    if cell["premium"] < _NOTABLE:
+        verdict = "less than" if cell["premium"] < 1 / _NOTABLE else "about as much as"
+        return [
+            f"{cell['name']} costs {verdict} {explanation.reference}.",
+            *_about_loss(explanation),
+        ]
+    return [
+        *_about_text(explanation),
+        *_about_vocabulary(explanation),
+        *_about_floor(explanation),
+        *_about_loss(explanation),
+    ]
+
+
+def _about_text(explanation: Explanation) -> Iterator[str]:
+    cell = explanation.cell
+    length, width = cell["characters_factor"], cell["bytes_factor"]
+    characters = (
+        f"{cell['name']} takes {length:.2f} times the characters of {explanation.reference}"
+    )
+    if length >= _NOTABLE:
+        yield f"The text itself is longer: {characters}."
+    else:
+        yield f"Length is not the cause: {characters}."
+    if width >= _NOTABLE:
+        yield f"Each character takes {width:.2f} times as many bytes in UTF-8."
+    density = cell["tokens_factor"]
+    if density >= _NOTABLE:
+        yield f"The tokenizer adds to the cost: it takes {density:.2f} times the tokens per byte."
+    elif density <= 1 / _NOTABLE:
+        yield f"The tokenizer lowers the cost: it takes {density:.2f} times the tokens per byte."
+
+
+def _about_vocabulary(explanation: Explanation) -> Iterator[str]:
+    script, entries = script_name(explanation.cell["script"]), explanation.script_entries
+    if entries is not None and explanation.vocabulary:
+        served = f"{entries:,} of its {explanation.vocabulary:,} entries are in {script} script"
+        if explanation.cell["script"] == explanation.reference_script:
+            yield f"{served}, which {explanation.cell['name']} shares with {explanation.reference}."
+        elif (others := explanation.reference_script_entries) is not None:
+            yield f"{served}, against {others:,} in {script_name(explanation.reference_script)}."
+    if explanation.evidence and explanation.evidence.fragments >= _NOTABLE_SHARE:
+        yield f"{explanation.evidence.fragments:.0%} of the tokens are fragments of a character."
+
+
+def _about_floor(explanation: Explanation) -> Iterator[str]:
+    cell, floor = explanation.cell, explanation.cell["floor_premium"]
+    remedy = f"the remedy is more entries for {cell['name']}, which `tokfair repair` adds."
+    if floor is None:
+        if explanation.script_entries is not None:
+            yield f"No pre-tokenizer sets a floor: {remedy}"
+        return
+    if floor < _NOTABLE:
+        yield f"The pre-tokenizer is not the limit (its floor is {floor:.2f}), so {remedy}"
+        return
+    marks = explanation.evidence.cut_at_marks or 0 if explanation.evidence else 0
+    cause = (
+        f" It splits words at combining marks, such as vowel signs: that causes {marks:.0%} of "
+        "its pieces."
+    )
+    yield (
+        f"The pre-tokenizer alone splits the text into {floor:.2f} times as many pieces as "
+        f"{explanation.reference} has tokens.{cause if marks >= _NOTABLE_MARKS else ''}"
+    )
+    if cell["premium"] / floor >= _NOTABLE:
+        yield (
+            f"With this pre-tokenizer, more merges can bring the premium from "
+            f"{cell['premium']:.2f} down to {floor:.2f} at best. `tokfair repair` adds them."
+        )
+    else:
+        yield "With this pre-tokenizer, more merges would hardly help."
+    if marks >= _NOTABLE_MARKS:
+        yield "To go lower, `tokfair repair --lift-floor` keeps marks inside words."
+    else:
+        yield "Going lower needs another pre-tokenizer."
+
+
+def _about_loss(explanation: Explanation) -> Iterator[str]:
+    if lost := explanation.cell["lost"]:
+        share = f"{lost:.2%}" if lost >= 0.0001 else "Under 0.01%"
+        yield f"{share} of the characters are lost, and lost text costs few tokens."

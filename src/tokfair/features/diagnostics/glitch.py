@@ -1,49 +1,82 @@
-"""`tokfair.glitch`: the tokens that a model may never have learnt."""
+"""`tokfair.glitch`: the tokens that a model was barely trained on, or that no text encodes to."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tokfair.backends import Source, locate
 from tokfair.core.display import Table, number, printable
 from tokfair.core.errors import InputError
-from tokfair.core.files import StrPath
+from tokfair.core.files import StrPath, user_path
 from tokfair.core.languages import script_name
-from tokfair.features.diagnostics.glitches.survey import Survey, survey
-from tokfair.features.diagnostics.glitches.suspects import Row
+from tokfair.core.version import __version__
+from tokfair.features.diagnostics import glitch_scores
+from tokfair.features.diagnostics.embeddings import HubFiles, LocalFiles, find_embeddings
+from tokfair.features.diagnostics.glitch_scores import Row, VocabularyEntry, classify_entries
 from tokfair.features.diagnostics.options import GlitchOptions
 from tokfair.features.diagnostics.show import visible
 from tokfair.measure.inputs import Inputs
+from tokfair.measure.selection import choose_languages, labelled
 from tokfair.output.answer import Diagnosis
+from tokfair.sources import hub
+from tokfair.vocabulary.reachable import witnesses
 
 _COLUMNS = ["id", "text", "indicator", "suspect", "kind", "reachable"]
+_KINDS = {
+    "other": "Digits, signs, rare scripts",
+    "fragment": "Parts of characters",
+    "byte": "Lone bytes",
+    "special": "Special tokens",
+    "placeholder": "Placeholders",
+}
+_COUNTS = {"suspect_tokens": "Suspect tokens", "unknown_tokens": "Unknown", "tokens": "All"}
+_MAX_SHOWN_CHARACTERS = 48
+_LARGE_SCRIPT = 0.01  # a script with this share of the vocabulary is always shown
+# A lone control byte or a placeholder is untrained in nearly every model, and is only counted.
+_LISTED_KINDS = ("text", "fragment", "special")
+
+
+@dataclass(frozen=True)
+class GlitchFindings:
+    model: str
+    vocabulary: int
+    suspect: int  # without weights, the tokens that no text was found for
+    tokens: list[Row]  # most suspect first
+    scripts: list[Row]
+    signature: str
+    weights: dict[str, Any] | None = None
+    corpus: str | None = None
+    languages: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Glitches(Diagnosis):
-    _survey: Survey
+    _findings: GlitchFindings
 
     @property
     def table(self) -> pd.DataFrame:
         """A row per token, most suspect first."""
-        return pd.DataFrame(self._survey.tokens, columns=_COLUMNS)
+        return pd.DataFrame(self._findings.tokens, columns=_COLUMNS)
 
     @property
     def scripts(self) -> pd.DataFrame:
         """The share of each script's tokens that are suspect."""
-        return pd.DataFrame(self._survey.scripts)
+        return pd.DataFrame(self._findings.scripts)
 
     @property
     def languages(self) -> pd.DataFrame:
-        """The share of each language's text that falls on suspect tokens, given a corpus."""
-        return pd.DataFrame(self._survey.languages)
+        """The share of each language's text that is encoded with suspect tokens, given a corpus."""
+        return pd.DataFrame(self._findings.languages)
 
     def _json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self._survey).items() if key != "notes"}
+        return {key: value for key, value in asdict(self._findings).items() if key != "notes"}
 
     def _print_body(self) -> None:
-        print_survey(self._survey)
+        _print_findings(self._findings)
 
 
 def glitch(
@@ -62,54 +95,129 @@ def glitch(
     """List the `top` most suspect tokens of `model`, a folder or hf:ORG/REPO with safetensors.
 
     For any other tokenizer that `run` takes, list the tokens that no text encodes to. `tensor`
-    names the input embedding, and `unused` the ids of rows that were surely never trained.
+    names the input embedding, and `unused` the ids of rows that are known to be untrained.
     """
     options = GlitchOptions.of(locals())
     inputs = Inputs.resolve(options)
     if len(inputs.config.tokenizers) != 1:
         raise InputError("Give one model: a folder, hf:ORG/REPO or a tokenizer.")
-    with_corpus = inputs.has_corpus or bool(inputs.config.languages)
-    found = survey(inputs, options.top, options.tensor, options.unused, with_corpus)
+    found = _examine(inputs, options)
     return Glitches(
         found,
-        heading=heading(found),
+        heading=_heading(found),
         signature=found.signature,
-        warnings=[caution(found), *found.notes],
+        warnings=[_caution(found), *found.notes],
     )
 
 
-_KINDS = {
-    "other": "Digits, signs, rare scripts",
-    "fragment": "Parts of characters",
-    "byte": "Lone bytes",
-    "special": "Special tokens",
-    "placeholder": "Placeholders",
-}
-_COUNTS = {"suspect_tokens": "Suspect tokens", "unknown_tokens": "Unknown", "tokens": "All"}
-_LONGEST = 48  # characters of a token
-_LARGE = 0.01  # of the vocabulary: such a script is shown even if it has no suspect
+def _examine(inputs: Inputs, options: GlitchOptions) -> GlitchFindings:
+    with_corpus = inputs.has_corpus or bool(inputs.config.languages)
+    ((label, spec),) = labelled(inputs.config.tokenizers, inputs.live).items()
+    source = inputs.live.get(label) or locate(spec, offline=inputs.execution.offline)
+    tokenizer = source.load()
+    entries: Sequence[VocabularyEntry] = classify_entries(tokenizer, source)
+    # The corpus is read first, so that a wrong name is refused before the weights are downloaded.
+    config = inputs.config
+    codes = choose_languages(inputs.corpus, config.languages, config.groups) if with_corpus else []
+    files = _files(inputs, source)
+    matrix = find_embeddings(files, options.tensor) if files else None
+    signature = [f"tokenizer:{source.fingerprint[:12]}", f"tokfair:{__version__}"]
+
+    def unreachable(among: Sequence[VocabularyEntry]) -> list[VocabularyEntry]:
+        sought = {e.id: e.data for e in among if e.kind not in ("special", "placeholder")}
+        found = witnesses(lambda texts: tokenizer.encode(texts).rows(), sought)
+        return [entry for entry in among if entry.id in sought and entry.id not in found]
+
+    suspect = np.zeros(entries[-1].id + 1, np.bool_)
+    if matrix is None:
+        if with_corpus or options.tensor or options.unused:
+            raise InputError(
+                f"{label} is only a tokenizer, but --corpus, -l, --tensor and --unused need "
+                "weights. Give a model's folder with its safetensors, or hf:ORG/REPO."
+            )
+        unreached = sorted(unreachable(entries), key=lambda entry: entry.kind == "byte")
+        suspect[[entry.id for entry in unreached]] = True
+        tokens = [
+            _row(entry, None, suspect=True, reachable=False) for entry in unreached[: options.top]
+        ]
+        scripts = glitch_scores.by_script(entries, suspect)
+        return GlitchFindings(
+            label, len(entries), len(unreached), tokens, scripts, "|".join(signature)
+        )
+
+    scored, found = glitch_scores.score_entries(entries, matrix, options.unused)
+    values, notes = found.values, [*found.notes]
+    if without_row := len(entries) - len(scored):
+        notes.append(f"Tokens that have no row in the matrix, and are left out: {without_row:,}.")
+    suspect[[e.id for e in scored if values[e.id] < found.threshold]] = True
+    listed = sorted((e for e in scored if e.kind in _LISTED_KINDS), key=lambda e: values[e.id])[
+        : options.top
+    ]
+    unreached_ids = {entry.id for entry in unreachable(listed)}
+    corpus, languages = None, []
+    if with_corpus:
+        text = inputs.corpus.select(codes)
+        corpus, notes = f"{text.name}: {len(text):,} segments", [*notes, *text.notes]
+        signature.insert(0, f"corpus:{text.digest[:12]}")
+        languages = glitch_scores.by_language(tokenizer, suspect, inputs.corpus, codes)
+    return GlitchFindings(
+        label,
+        len(scored),
+        int(suspect.sum()),
+        [
+            _row(e, float(values[e.id]), bool(suspect[e.id]), e.id not in unreached_ids)
+            for e in listed
+        ],
+        glitch_scores.by_script(scored, suspect),
+        "|".join([f"weights:{found.digest[:12]}", *signature]),
+        {"tensor": matrix.name, "tied": matrix.tied, "method": found.method}
+        | {"threshold": found.threshold},
+        corpus,
+        languages,
+        notes,
+    )
 
 
-def heading(found: Survey) -> str:
+def _files(inputs: Inputs, source: Source) -> LocalFiles | HubFiles | None:
+    """Where the weights would be. A catalogue name or a file is only a tokenizer."""
+    given = inputs.config.tokenizers[0].source
+    if given.startswith("hf:"):
+        repo = given.removeprefix("hf:").partition("@")[0]
+        return HubFiles(repo, source.revision, inputs.execution.offline or hub.is_offline())
+    return LocalFiles(user_path(given)) if source.files and user_path(given).is_dir() else None
+
+
+def _row(entry: VocabularyEntry, indicator: float | None, suspect: bool, reachable: bool) -> Row:
+    return {
+        "id": entry.id,
+        "text": entry.text,
+        "indicator": indicator,
+        "suspect": suspect,
+        "kind": entry.kind,
+        "reachable": None if entry.kind == "special" else reachable,
+    }
+
+
+def _heading(found: GlitchFindings) -> str:
     some = f"{found.model}: {found.suspect:,} of {found.vocabulary:,} tokens"
     if found.weights is None:
-        return f"{some} came from none of the texts that were tried."
+        return f"{some} were not produced by any of the texts tried."
     return (
         f"{some} are suspect: under {found.weights['threshold']:.3g} by {found.weights['method']}."
     )
 
 
-def caution(found: Survey) -> str:
+def _caution(found: GlitchFindings) -> str:
     if found.weights is None:
         return (
             "No weights were read. For under-trained tokens, give a model's folder or hf:ORG/REPO."
         )
-    return "Suspect is not proven: only the embeddings were read, and the model was not run."
+    return "These tokens are only suspects: the embeddings were read, but the model was not run."
 
 
-def print_survey(found: Survey) -> None:
+def _print_findings(found: GlitchFindings) -> None:
     tokens = [
-        [str(row["id"]), _text(row["text"]), number(row["indicator"], ".5f"), _remark(row)]
+        [str(row["id"]), _shortened(row["text"]), number(row["indicator"], ".5f"), _remark(row)]
         for row in found.tokens
     ]
     if found.weights is None:
@@ -122,13 +230,13 @@ def print_survey(found: Survey) -> None:
             *(f"{row['tokens']:,}", f"{row['suspect']:,}", f"{row['share']:.2%}"),
         ]
         for row in found.scripts
-        if row["suspect"] or row["tokens"] >= _LARGE * found.vocabulary
+        if row["suspect"] or row["tokens"] >= _LARGE_SCRIPT * found.vocabulary
     ]
     _print(
         Table(["Script", "Tokens", "Suspect" if found.weights else "Not found", "Share"], scripts)
     )
     if found.corpus:
-        print(f"\n{printable(found.corpus)}. What falls on suspect tokens:")
+        print(f"\n{printable(found.corpus)}. The text that is encoded with suspect tokens:")
         rows = [
             [r["name"], f"{r['share']:.3%}", *(f"{r[key]:,}" for key in _COUNTS)]
             for r in found.languages
@@ -142,8 +250,8 @@ def _print(table: Table) -> None:
         table.print()
 
 
-def _text(text: str) -> str:
-    return visible(text[:_LONGEST]) + "…" * (len(text) > _LONGEST)
+def _shortened(text: str) -> str:
+    return visible(text[:_MAX_SHOWN_CHARACTERS]) + "…" * (len(text) > _MAX_SHOWN_CHARACTERS)
 
 
 def _remark(row: Row) -> str:
@@ -152,4 +260,4 @@ def _remark(row: Row) -> str:
         "special": row["kind"] == "special",
         "no text found for it": row["reachable"] is False,
     }
-    return ", ".join(remark for remark, due in remarks.items() if due)
+    return ", ".join(remark for remark, applies in remarks.items() if applies)

@@ -1,8 +1,9 @@
-"""A tokenizer's habits, measured on generated inputs."""
+"""`tokfair.probe`: how a tokenizer treats digits, indentation, letter case and typos."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 from typing import Any
 from unicodedata import normalize
 
@@ -13,13 +14,24 @@ from tokfair.backends import Encoded, Source, Tokenizer
 from tokfair.core.display import NOTHING, Table, number
 from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath
+from tokfair.core.spans import Span
 from tokfair.core.version import __version__
-from tokfair.features.diagnostics.damage import intact, lost_in
-from tokfair.features.diagnostics.digits import ZEROS, Digits, probe_digits
 from tokfair.features.diagnostics.options import ProbeOptions
+from tokfair.features.diagnostics.show import count_lost, round_trips
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Diagnosis
 
+ZEROS = {
+    "ASCII": "0",
+    "Arabic-Indic": "٠",
+    "Persian": "۰",
+    "Devanagari": "०",
+    "Bengali": "০",
+    "Thai": "๐",
+    "Myanmar": "၀",
+}
+LENGTHS, _PER_LENGTH = range(4, 13), 20
+_MIN_REGULAR = 0.95  # the share of numbers that must follow a rule for it to be named
 WORDS = (  # common ones, then rarer ones  # noqa: SIM905
     "about after answer autumn because before between bicycle bridge butterfly children city "
     "country different doctor elephant evening example family forest friend garden government "
@@ -57,6 +69,71 @@ _DEPTHS = range(1, 7)
 
 
 @dataclass(frozen=True)
+class Digits:
+    """A tokenizer that loses digits has the grouping `lost`, and no other values."""
+
+    grouping: str | None = None
+    group_size: int | None = None
+    place_value: float | None = None  # the share of numbers that are split at every thousand
+    tokens_per_digit: float | None = None
+    example: list[str] | None = None  # the tokens of 1234567890
+
+
+def probe_digits(tokenizer: Tokenizer, zero: str, seed: int) -> Digits:
+    generator = random.Random(seed)
+    values = [
+        generator.randrange(10 ** (n - 1), 10**n) for n in LENGTHS for _ in range(_PER_LENGTH)
+    ]
+    script = {ord("0") + digit: ord(zero) + digit for digit in range(10)}
+    numbers = [str(value).translate(script) for value in values]
+    encoded = tokenizer.encode(numbers)
+    lost, by_number = count_lost(numbers, encoded), encoded.spans(numbers)
+    if lost is not None and lost.any():
+        return Digits("lost")
+    digits = sum(map(len, numbers))
+    if by_number is None:
+        return Digits(tokens_per_digit=int(encoded.lengths.sum()) / digits)
+    spans = [span for number in by_number for span in number if _digit_count(span)]
+    groups = [[count for span in number if (count := _digit_count(span))] for number in by_number]
+    in_bytes = sum(_digit_count(span) for span in spans if span.tokens > 1) > digits / 2
+    example = ["1234567890".translate(script)]
+    shown = (tokenizer.encode(example).spans(example) or [[]])[0]
+    return Digits(
+        *(("bytes", None) if in_bytes else grouping(groups)),
+        sum(map(fits_place_value, groups)) / len(groups),
+        sum(span.tokens for span in spans) / digits,
+        [span.text.strip() for span in shown if _digit_count(span)],
+    )
+
+
+def grouping(numbers: Sequence[list[int]]) -> tuple[str, int | None]:
+    """The rule that these groups of digits follow, and the size of a full group."""
+    if sum(len(groups) == 1 for groups in numbers) >= _MIN_REGULAR * len(numbers):
+        return "whole", None
+    for size in range(1, max(LENGTHS)):
+        for rule, direction in (("left to right", 1), ("right to left", -1)):
+            regular = sum(
+                groups[::direction] == _full_groups(sum(groups), size) for groups in numbers
+            )
+            if regular >= _MIN_REGULAR * len(numbers):
+                return "single" if size == 1 else rule, size
+    return "irregular", None
+
+
+def fits_place_value(groups: list[int]) -> bool:
+    """Whether a token ends wherever a thousands separator would stand."""
+    return set(range(3, sum(groups), 3)) <= set(accumulate(reversed(groups)))
+
+
+def _full_groups(digits: int, size: int) -> list[int]:
+    return [min(size, digits - start) for start in range(0, digits, size)]
+
+
+def _digit_count(span: Span) -> int:
+    return sum(map(str.isdecimal, span.text))
+
+
+@dataclass(frozen=True)
 class Sensitivity:
     extra_tokens: float  # per word
     changed: float | None  # the share of words whose ids differ
@@ -64,7 +141,7 @@ class Sensitivity:
 
 @dataclass(frozen=True)
 class Probe:
-    """None stands where the tokenizer loses what is probed, or cannot tell."""
+    """A value is None if the tokenizer loses the probed text, or does not expose its tokens."""
 
     digits: dict[str, Digits]
     indentation: dict[str, float | None]  # extra tokens per indented line
@@ -74,27 +151,23 @@ class Probe:
     round_trip: dict[str, bool] | None
 
 
-def signature(seed: int) -> str:
-    return f"probe:1|seed:{seed}|tokfair:{__version__}"
-
-
-def _probe_tokenizer(source: Source, seed: int) -> Probe:
+def probe_tokenizer(source: Source, seed: int) -> Probe:
     if source.backend == "services":
         raise InputError("A counting service shows no tokens, so it cannot be probed.")
-    tokenizer, draw = source.load(), random.Random(seed)
-    # After another word, as most words stand.
+    tokenizer, generator = source.load(), random.Random(seed)
+    # Each word follows another word, as most words do in real text.
     words, accented = ([f"a {word}" for word in group] for group in (WORDS, ACCENTED))
     changes = {
         "leading space": (WORDS, [f" {word}" for word in WORDS]),
         "capital": (words, [f"a {word.title()}" for word in WORDS]),
         "upper case": (words, [f"a {word.upper()}" for word in WORDS]),
-        "typo": (words, [f"a {_typo(word, draw)}" for word in WORDS]),
+        "typo": (words, [f"a {_typo(word, generator)}" for word in WORDS]),
         "NFD": (accented, [normalize("NFD", word) for word in accented]),
     }
     encoded, texts = tokenizer.encode(words), list(TEXTS.values())
     tokens = encoded.lengths - tokenizer.encode(["a"]).lengths[0]
     known = tokens.all() and not _loses(words, encoded)
-    same = intact(texts, tokenizer.encode(texts), tokenizer)
+    same = round_trips(texts, tokenizer.encode(texts), tokenizer)
     return Probe(
         {script: probe_digits(tokenizer, zero, seed) for script, zero in ZEROS.items()},
         {name: _indentation(tokenizer, indent) for name, indent in INDENTS.items()},
@@ -105,14 +178,14 @@ def _probe_tokenizer(source: Source, seed: int) -> Probe:
     )
 
 
-def _typo(word: str, draw: random.Random) -> str:
-    """Two neighbouring letters change places."""
-    at = draw.choice([i for i in range(1, len(word) - 1) if word[i] != word[i + 1]])
+def _typo(word: str, generator: random.Random) -> str:
+    """Swap two neighbouring letters."""
+    at = generator.choice([i for i in range(1, len(word) - 1) if word[i] != word[i + 1]])
     return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
 
 
 def _loses(texts: Sequence[str], encoded: Encoded) -> bool:
-    lost = lost_in(texts, encoded)
+    lost = count_lost(texts, encoded)
     return lost is not None and bool(lost.any())
 
 
@@ -133,7 +206,7 @@ def _sensitivity(
     tokenizer: Tokenizer, usual: Sequence[str], altered: Sequence[str]
 ) -> Sensitivity | None:
     texts, count = [*usual, *altered], len(usual)
-    encoded = tokenizer.encode(texts)  # in one batch, within which even open vocabularies agree
+    encoded = tokenizer.encode(texts)  # in one batch, so ids match without a fixed vocabulary too
     if _loses(texts, encoded):
         return None
     extra = float(encoded.lengths[count:].mean() - encoded.lengths[:count].mean())
@@ -156,7 +229,7 @@ class Probed(Diagnosis):
         return {"tokenizers": [{"tokenizer": k, **asdict(v)} for k, v in self._probes.items()]}
 
     def _print_body(self) -> None:
-        print_probes(self._probes)
+        _print_probes(self._probes)
 
 
 def probe(
@@ -168,16 +241,16 @@ def probe(
 ) -> Probed:
     """Test `tokenizers`, which are as for `run`, on digits, indentation, case and typos."""
     inputs = Inputs.resolve(ProbeOptions.of(locals()))
-    probes = inputs.examine(lambda _, source: _probe_tokenizer(source, inputs.config.seed))
+    probes = inputs.examine(lambda _, source: probe_tokenizer(source, inputs.config.seed))
     return Probed(
         probes.found,
         heading="On generated numbers and code, and model-written lists of words",
-        signature=signature(inputs.config.seed),
+        signature=f"probe:1|seed:{inputs.config.seed}|tokfair:{__version__}",
         failures=probes.failures,
     )
 
 
-def print_probes(probes: Mapping[str, Probe]) -> None:
+def _print_probes(probes: Mapping[str, Probe]) -> None:
     def section(title: str, headers: Iterable[str], row: Callable[[Probe], Sequence[str]]) -> None:
         print(f"\n{title}\n")
         rows = [[label, *row(found)] for label, found in probes.items()]
@@ -186,14 +259,14 @@ def print_probes(probes: Mapping[str, Probe]) -> None:
     if probes:
         other_scripts = list(ZEROS)[1:]
         section(
-            "Numbers. Place value: the share in which a token ends at every thousands separator.",
+            "Numbers. Place value is the share in which a token ends at every thousands separator.",
             ["Grouping", "1234567890", "Place value", "Tokens per digit"],
-            lambda found: _number(found.digits["ASCII"]),
+            lambda found: _digit_cells(found.digits["ASCII"]),
         )
         section(
             "Other digits: grouping, place value, tokens per digit.",
             other_scripts,
-            lambda found: [_brief(found.digits[script]) for script in other_scripts],
+            lambda found: [_digit_summary(found.digits[script]) for script in other_scripts],
         )
         section(
             "Indentation: extra tokens per line of code, one to six levels deep.",
@@ -203,15 +276,15 @@ def print_probes(probes: Mapping[str, Probe]) -> None:
         section(
             "Sensitivity: extra tokens per word, and the share of words whose ids change.",
             [name[0].upper() + name[1:] for name in next(iter(probes.values())).sensitivity],
-            lambda found: [_change(each) for each in found.sensitivity.values()],
+            lambda found: [_sensitivity_cell(each) for each in found.sensitivity.values()],
         )
         section(
-            "Letters that a token hides in English words; kinds of text that come back exactly.",
+            "Letters per token in English words, and the kinds of text that decode exactly.",
             ["Letters per token", "One-token words", "Round trips", "Changed"],
             lambda found: [
                 number(found.letters_per_token),
                 number(found.whole_words, ".0%"),
-                *_round_trips(found.round_trip),
+                *_round_trip_cells(found.round_trip),
             ],
         )
 
@@ -221,7 +294,7 @@ def _rule(digits: Digits) -> str:
     return f"{digits.grouping or NOTHING}" + (f" by {digits.group_size}" if in_groups else "")
 
 
-def _number(digits: Digits) -> list[str]:
+def _digit_cells(digits: Digits) -> list[str]:
     example = "|".join(digits.example or [NOTHING])
     return [
         _rule(digits),
@@ -231,18 +304,18 @@ def _number(digits: Digits) -> list[str]:
     ]
 
 
-def _brief(digits: Digits) -> str:
-    rule, _, fit, cost = _number(digits)
+def _digit_summary(digits: Digits) -> str:
+    rule, _, fit, cost = _digit_cells(digits)
     return rule if digits.tokens_per_digit is None else f"{rule} {fit} {cost}"
 
 
-def _change(change: Sensitivity | None) -> str:
+def _sensitivity_cell(change: Sensitivity | None) -> str:
     if change is None:
         return "lost"
     return f"{change.extra_tokens:+.2f} ({number(change.changed, '.0%')})"
 
 
-def _round_trips(kinds: dict[str, bool] | None) -> list[str]:
+def _round_trip_cells(kinds: dict[str, bool] | None) -> list[str]:
     if kinds is None:
         return [NOTHING, ""]
     changed = [kind for kind, same in kinds.items() if not same]

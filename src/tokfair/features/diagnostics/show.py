@@ -1,45 +1,54 @@
-"""One text as each tokenizer cuts it."""
+"""`tokfair.show`: how each tokenizer splits one text."""
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tokfair.backends import Tokenizer
+from tokfair.backends import Encoded, Tokenizer
 from tokfair.core.display import counted, printable
 from tokfair.core.errors import InputError
-from tokfair.core.files import StrPath, user_path
+from tokfair.core.files import StrPath
+from tokfair.core.texts import Texts
 from tokfair.core.version import __version__
-from tokfair.features.diagnostics.damage import intact, lost_in
+from tokfair.counting.loss import lost_characters
 from tokfair.features.diagnostics.options import ShowOptions
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Diagnosis
 
 MAX_BYTES = 100_000
+_SIGNS = {" ": "␣", "\t": "⇥", "\n": "↵"}
+_RESERVED = {*_SIGNS.values(), *"│⟨⟩⟦⟧◌"}
+_COLOURS = ("black on #cfe5f5", "black on #fde6b8", "black on #cdeedd", "black on #f1d9e8")
+_UNKNOWN_COLOUR = "bold white on #b03026"
+_PIPED_WIDTH = 100
 
 
 @dataclass(frozen=True)
 class TokenGroup:
-    """The fewest tokens that spell whole characters."""
+    """The shortest run of tokens that makes up whole characters."""
 
     text: str
     tokens: int
     ids: list[int] | None
-    cut: bool  # its tokens part inside a character
+    cut: bool  # whether a token boundary falls inside a character
     unknown: bool
 
 
 @dataclass(frozen=True)
 class Tokenized:
-    """What a tokenizer cannot tell is None."""
+    """A field is None if the tokenizer does not provide that information."""
 
     tokens: int
     ids: list[int] | None
@@ -51,7 +60,7 @@ class Tokenized:
 def as_text(content: bytes, origin: object) -> str:
     if len(content) > MAX_BYTES:
         raise InputError(
-            f"{origin} is over the {MAX_BYTES:,} bytes that can be shown. Give a part."
+            f"{origin} is over the {MAX_BYTES:,} bytes that can be shown. Give less text."
         )
     if not content:
         raise InputError(f"{origin} is empty. Give TEXT, --file or standard input.")
@@ -61,12 +70,12 @@ def as_text(content: bytes, origin: object) -> str:
         raise InputError(f"{origin} is not UTF-8 (byte {error.start}).") from None
 
 
-def tokenized(text: str, tokenizer: Tokenizer) -> Tokenized:
+def _tokenize(text: str, tokenizer: Tokenizer) -> Tokenized:
     encoded = tokenizer.encode([text])
-    # An open vocabulary numbers its tokens anew for every text.
+    # A tokenizer without a fixed vocabulary has no stable ids.
     ids = encoded.ids.tolist() if encoded.ids is not None and tokenizer.size else None
-    cut, lost = encoded.spans([text]), lost_in([text], encoded)
-    same = intact([text], encoded, tokenizer)
+    spans, lost = encoded.spans([text]), count_lost([text], encoded)
+    same = round_trips([text], encoded, tokenizer)
     remaining = iter(ids or ())
     pieces = [
         TokenGroup(
@@ -76,18 +85,18 @@ def tokenized(text: str, tokenizer: Tokenizer) -> Tokenized:
             span.tokens > 1 and not span.unknown,
             span.unknown,
         )
-        for span in (cut[0] if cut else ())
+        for span in (spans[0] if spans else ())
     ]
     return Tokenized(
         int(encoded.lengths[0]),
         ids,
-        pieces if cut else None,
+        pieces if spans else None,
         None if lost is None else int(lost[0]),
         same[0] if same else None,
     )
 
 
-def signature(text: str) -> str:
+def _signature(text: str) -> str:
     return f"text:{hashlib.sha256(text.encode()).hexdigest()[:12]}|tokfair:{__version__}"
 
 
@@ -104,7 +113,7 @@ class Shown(Diagnosis):
         return {"tokenizers": [{"tokenizer": k, **asdict(v)} for k, v in self._views.items()]}
 
     def _print_body(self) -> None:
-        print_tokenized(self._views)
+        _print_tokenized(self._views)
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -118,50 +127,44 @@ def show(
     config: StrPath | None = None,
     offline: bool = False,
 ) -> Shown:
-    """Cut `text`, or the text of `file`, with each of `tokenizers`, which are as for `run`."""
-    inputs = Inputs.resolve(ShowOptions.of(locals()))
-    content = _content(text, file)
-    views = inputs.examine(lambda _, source: tokenized(content, source.load()))
+    """Split `text`, or the text of `file`, with each of `tokenizers`, which are as for `run`."""
+    options = ShowOptions.of(locals())
+    inputs = Inputs.resolve(options)
+    content = _content(options.text, options.file)
+    views = inputs.examine(lambda _, source: _tokenize(content, source.load()))
     return Shown(
         views.found,
         heading=f"{counted(len(content), 'character')}, {counted(len(content.encode()), 'byte')}",
-        signature=signature(content),
-        warnings=legend(views.found),
+        signature=_signature(content),
+        warnings=_legend(views.found),
         failures=views.failures,
     )
 
 
-def _content(text: str | None, file: StrPath | None) -> str:
+def _content(text: str | None, file: Path | None) -> str:
     if isinstance(text, str) and file is None:
         return as_text(text.encode(errors="surrogatepass"), "TEXT")
     if text is not None or file is None:
-        raise InputError("Give TEXT or --file, and not both.")
+        raise InputError("Give TEXT or --file, but not both.")
     try:
-        with user_path(file).open("rb") as stream:
+        with file.open("rb") as stream:
             return as_text(stream.read(MAX_BYTES + 1), file)
     except OSError as error:
         raise InputError(f"Could not read {file}: {error.strerror}.") from None
 
 
-_SIGNS = {" ": "␣", "\t": "⇥", "\n": "↵"}
-_RESERVED = {*_SIGNS.values(), *"│⟨⟩⟦⟧◌"}
-_SHADES = ("black on #cfe5f5", "black on #fde6b8", "black on #cdeedd", "black on #f1d9e8")
-_UNKNOWN_SHADE = "bold white on #b03026"
-_PIPED_WIDTH = 100
-
-
 def visible(text: str) -> str:
-    """Spaces get signs, what has no shape its code point, and a lone mark a circle to sit on."""
+    """Show spaces as signs, invisible characters as code points, and a leading mark on a circle."""
 
     def shape(character: str) -> str:
         hidden = not character.isprintable() or character in _RESERVED
         return _SIGNS.get(character) or (f"<U+{ord(character):04X}>" if hidden else character)
 
-    bare = bool(text) and unicodedata.category(text[0]).startswith("M")
-    return "◌" * bare + "".join(map(shape, text))
+    starts_with_mark = bool(text) and unicodedata.category(text[0]).startswith("M")
+    return "◌" * starts_with_mark + "".join(map(shape, text))
 
 
-def print_tokenized(views: Mapping[str, Tokenized]) -> None:
+def _print_tokenized(views: Mapping[str, Tokenized]) -> None:
     console = Console(highlight=False, soft_wrap=True, force_jupyter=False)
     width = console.width if console.is_terminal else _PIPED_WIDTH
     for label, each in views.items():
@@ -172,13 +175,13 @@ def print_tokenized(views: Mapping[str, Tokenized]) -> None:
             console.print(line)
 
 
-def legend(views: Mapping[str, Tokenized]) -> list[str]:
+def _legend(views: Mapping[str, Tokenized]) -> list[str]:
     pieces = [piece for each in views.values() for piece in each.pieces or ()]
     notes = {
-        "⟨ ⟩ marks text whose tokens part inside a character.": any(p.cut for p in pieces),
+        "⟨ ⟩ marks text with a token boundary inside a character.": any(p.cut for p in pieces),
         "⟦ ⟧ marks text that became the unknown token.": any(p.unknown for p in pieces),
     }
-    return [note for note, due in notes.items() if due]
+    return [note for note, applies in notes.items() if applies]
 
 
 def _headline(each: Tokenized) -> str:
@@ -191,24 +194,38 @@ def _headline(each: Tokenized) -> str:
 def _lines(pieces: list[TokenGroup], width: int) -> Iterator[Text]:
     """Rows of tokens, each with a row of ids below it."""
     above, below, used = Text(), Text(style="dim"), 0
-    for piece, shade in zip(pieces, cycle(_SHADES)):
+    for piece, colour in zip(pieces, cycle(_COLOURS)):
         shape = ("⟦{}⟧" if piece.unknown else "⟨{}⟩" if piece.cut else "{}").format(
             visible(piece.text)
         )
         ids = "+".join(map(str, piece.ids)) if piece.ids else f"×{piece.tokens}" * piece.cut
         room = max(cell_len(shape), len(ids))
         if used and (used + room >= width or above.plain.rstrip("│ ").endswith("↵")):
-            yield from _finished(above, below)
+            yield from _nonempty(above, below)
             above, below, used = Text(), Text(style="dim"), 0
-        above.append(shape, _UNKNOWN_SHADE if piece.unknown else shade)
+        above.append(shape, _UNKNOWN_COLOUR if piece.unknown else colour)
         above.append(" " * (room - cell_len(shape)) + "│", "dim")
         below.append(ids.ljust(room + 1))
         used += room + 1
-    yield from _finished(above, below)
+    yield from _nonempty(above, below)
 
 
-def _finished(*rows: Text) -> Iterator[Text]:
+def _nonempty(*rows: Text) -> Iterator[Text]:
     for row in rows:
         row.rstrip()
         if row:
             yield row
+
+
+def count_lost(segments: Sequence[str], encoded: Encoded) -> NDArray[np.int32] | None:
+    """The characters that each segment loses, or None if the tokens' text is not known."""
+    spelled = encoded.spelled()
+    return None if spelled is None else lost_characters(Texts.of(segments), spelled)
+
+
+def round_trips(
+    segments: Sequence[str], encoded: Encoded, tokenizer: Tokenizer
+) -> list[bool] | None:
+    """Whether each segment decodes to itself, or None if the tokenizer cannot decode."""
+    decoded = tokenizer.decode(encoded)
+    return None if decoded is None else Texts.of(segments).equals(decoded).tolist()

@@ -1,4 +1,4 @@
-"""Token boundaries in source code, scored against the leaves of tree-sitter's syntax trees."""
+"""Score token boundaries in source code against the leaves of tree-sitter's syntax trees."""
 
 import re
 from collections import Counter
@@ -12,9 +12,9 @@ import numpy as np
 
 from tokfair.backends import Tokenizer
 from tokfair.core.errors import UnavailableError
-from tokfair.features.diagnostics.alignment.cuts import Cuts, Offsets, cuts_of
+from tokfair.features.diagnostics.token_boundaries import Boundaries, Offsets, find_boundaries
 
-# Each has the package tree-sitter-NAME.
+# Each grammar comes from the package tree-sitter-NAME.
 GRAMMARS = {
     "C": "c",
     "C++": "cpp",
@@ -25,13 +25,12 @@ GRAMMARS = {
     "Rust": "rust",
     "TypeScript": "typescript",
 }
-
 _INDENT = re.compile(rb"(?<=\n)[ \t]+")
 _SPACES = np.frombuffer(b" \t\r\n", np.uint8)
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
     """The arrays have a byte offset for each leaf."""
 
     text: str
@@ -41,19 +40,19 @@ class Parsed:
     has_error: bool
 
 
-def parse(text: str, language: str, name: str) -> Parsed:
+def parse(text: str, language: str, name: str) -> ParsedFile:
     data = text.encode()
     tree = _parser(language, name.lower().endswith(".tsx")).parse(data)
     leaves = [(start, end) for start, end in _leaves(tree.walk()) if data[start:end].strip()]
     starts, ends = np.array(leaves, np.int32).reshape(-1, 2).T
-    after_solid = np.flatnonzero(np.append(True, ~np.isin(np.frombuffer(data, np.uint8), _SPACES)))
-    margins = after_solid[after_solid.searchsorted(starts, side="right") - 1].astype(np.int32)
-    return Parsed(text, margins, starts, ends, tree.root_node.has_error)
+    after_text = np.flatnonzero(np.append(True, ~np.isin(np.frombuffer(data, np.uint8), _SPACES)))
+    margins = after_text[after_text.searchsorted(starts, side="right") - 1].astype(np.int32)
+    return ParsedFile(text, margins, starts, ends, tree.root_node.has_error)
 
 
-def score(
+def score_syntax(
     tokenizer: Tokenizer,
-    files: Sequence[Parsed],
+    files: Sequence[ParsedFile],
     lossy_above: float,
     advance: Callable[[int], None],
 ) -> dict[str, Any]:
@@ -61,17 +60,19 @@ def score(
     sums: Counter[str] = Counter()
     for file in files:
         advance(1)
-        if (cuts := cuts_of(tokenizer, [file.text])[0]) is None:
+        if (boundaries := find_boundaries(tokenizer, [file.text])[0]) is None:
             continue
-        aligned = cuts.between(file.margins, file.starts) & cuts.between(file.ends, file.ends)
+        aligned = boundaries.between(file.margins, file.starts) & boundaries.between(
+            file.ends, file.ends
+        )
         sums.update(
             files=1,
             leaves=len(aligned),
             aligned=int(aligned.sum()),
             lines=len(file.text.removesuffix("\n").split("\n")),
-            tokens=len(cuts.offsets) - 1,
-            indentation=_on_indentation(cuts),
-            flattened=_INDENT.findall(cuts.spelled) != _INDENT.findall(file.text.encode()),
+            tokens=len(boundaries.offsets) - 1,
+            indentation=_indentation_tokens(boundaries),
+            flattened=_INDENT.findall(boundaries.spelled) != _INDENT.findall(file.text.encode()),
         )
     lost = len(files) - sums["files"]
     ok = lost <= lossy_above * len(files) and lost < len(files)
@@ -87,12 +88,13 @@ def score(
     }
 
 
-def _on_indentation(cuts: Cuts) -> int:
-    """The tokens that hold nothing else: one that also ends the line before is needed anyway."""
-    indents = [indent.span() for indent in _INDENT.finditer(cuts.spelled)]
+def _indentation_tokens(boundaries: Boundaries) -> int:
+    """Count tokens with only indentation. One that includes the line break is needed anyway."""
+    indents = [indent.span() for indent in _INDENT.finditer(boundaries.spelled)]
     starts, ends = np.array(indents, np.int64).reshape(-1, 2).T
-    boundaries = cuts.offsets.searchsorted(ends, side="right") - cuts.offsets.searchsorted(starts)
-    return int(np.maximum(boundaries - 1, 0).sum())
+    offsets = boundaries.offsets
+    inside = offsets.searchsorted(ends, side="right") - offsets.searchsorted(starts)
+    return int(np.maximum(inside - 1, 0).sum())
 
 
 def _leaves(cursor: Any) -> Iterator[tuple[int, int]]:

@@ -1,1 +1,0 @@
-"""Whether token boundaries fall between morphemes, and between the leaves of a syntax tree."""
