@@ -1,7 +1,11 @@
-"""report.html in real Chromium, against the CSV files of real runs."""
+"""report.html in a real browser, against the CSV files of real runs.
+
+The browser is Chromium, or Firefox if TOKFAIR_TEST_BROWSER is `firefox-esr`.
+"""
 
 import csv
 import json
+import os
 import re
 import subprocess
 from collections import Counter
@@ -13,12 +17,30 @@ from PIL import Image
 
 import tokfair
 from tokfair.output.page import render
+from tokfair.output.palette import HEAT_COLOURS
 from tokfair.result import save
 
 pytestmark = pytest.mark.slow
 
+BROWSER = os.environ.get("TOKFAIR_TEST_BROWSER", "chromium")
 rendered = cache(render)
-READ_ROWS = "table => [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))"
+READ_ROWS = """table => [table.rows[0], ...table.tBodies[0].rows].map(row =>
+    [...row.cells].map(cell => (cell.querySelector("summary") ?? cell).textContent))"""
+READ_CHILDREN = "all => all.map(each => [...each.children].map(child => child.textContent))"
+RECORD_DRAWN_TEXT = """() => {
+    const { fillText } = CanvasRenderingContext2D.prototype;
+    window.written = [];
+    CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+        window.written.push(text);
+        fillText.call(this, text, ...rest);
+    };
+}"""
+# Cells that their table's edge cuts through, or that are too narrow for their text.
+CUT_CELLS = """all => all.filter(cell => {
+    const edge = cell.closest(".scroll").getBoundingClientRect().right;
+    const { left, right } = cell.getBoundingClientRect();
+    return (left < edge - 3 && right > edge + 2) || cell.scrollWidth > cell.clientWidth + 1;
+}).map(cell => cell.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +48,10 @@ def browser(program):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        if BROWSER == "chromium":
+            yield playwright.chromium.launch(executable_path=program(BROWSER))
+        else:
+            yield playwright.firefox.launch(executable_path=program(BROWSER), channel="moz-firefox")
 
 
 @pytest.fixture
@@ -37,8 +62,8 @@ def show(browser, tmp_path):
         page.on(event, lambda message: noise.append(message))
     page.on("request", lambda request: request.url == file.as_uri() or noise.append(request))
 
-    def open_page(result, address=""):
-        file.write_text(rendered(result), encoding="utf-8")
+    def open_page(result, address="", **options):
+        file.write_text(rendered(result, **options), encoding="utf-8")
         page.goto("about:blank")
         page.goto(file.as_uri() + address)
         return page
@@ -58,9 +83,18 @@ def premiums_csv(tmp_path):
     return read
 
 
+def pick(page, menu, typed):
+    page.fill(menu, typed)
+    page.press(menu, "Enter")
+
+
 def table(page, selector):
     head, *rows = page.locator(selector).evaluate(READ_ROWS)
     return {row[0]: dict(zip(head[1:], row[1:], strict=False)) for row in rows}
+
+
+def sort_by(page, selector, heading):
+    page.locator(f"{selector} thead").get_by_role("button", name=heading).click()
 
 
 def two_places(text):
@@ -76,7 +110,7 @@ def assert_heat_map_is(page, rows):
 
 
 def assert_language_view_is(page, rows, name, *, intervals):
-    page.select_option("#chosen", label=name)
+    pick(page, "#chosen", name)
     shown = {label.split()[0]: row for label, row in table(page, "table.premiums").items()}
     for row in (row for row in rows if row["name"] == name):
         first, *rest = shown[row["tokenizer"]].values()
@@ -103,7 +137,7 @@ def test_another_reference_agrees_with_a_run_against_it(
 ):
     page, rows = show(gaps), premiums_csv(run_with_gaps(reference=reference))
     assert not page.locator(".own-reference").first.is_visible()
-    page.select_option("#reference", label=reference)
+    pick(page, "#reference", reference)
     assert_heat_map_is(page, rows)
     for name in ("English", "German", "Russian", "French"):
         assert_language_view_is(page, rows, name, intervals=False)
@@ -121,7 +155,7 @@ def test_real_tokenizers_on_flores_against_two_references(show, premiums_csv, fl
     assert table(page, "#heat")["Shan"]["cl100k_base"] == "14.99"
     assert_language_view_is(page, premiums_csv(result), "Hindi", intervals=True)
     assert table(page, "table.premiums")["cl100k_base"]["Floor"] == "2.38"
-    page.select_option("#reference", label="Japanese")
+    pick(page, "#reference", "Japanese")
     assert_heat_map_is(
         page, premiums_csv(tokfair.run(languages=languages, reference="ja", **settings))
     )
@@ -140,7 +174,7 @@ def test_breakdowns_by_hand(show, gaps):
     domains = table(page, "#by-domain table")
     assert domains["law (2)"]["chars"] == "0.94"  # between 9/8 and 6/8
     assert domains["news (3)"]["latin"] == "0.81 n=2"  # between 9/8 and 2/4, without Russian
-    page.select_option("#reference", label="German")
+    pick(page, "#reference", "German")
     assert table(page, "#by-domain table")["law (3)"]["chars"] == "0.59"  # 17/29; 8/9 and 4/20
 
 
@@ -149,10 +183,10 @@ def test_sorting_keeps_withheld_cells_last(show, sample):
     cells = sample.premiums.query("tokenizer == 'latin' and status == 'ok'")
     rising = [f"{premium:.2f}" for premium in sorted(cells["premium"])]
     for expected in (rising[::-1], rising):
-        page.get_by_role("button", name="latin").click()
+        sort_by(page, "#heat", "latin")
         column = [row["latin"].split()[0] for row in table(page, "#heat").values()]
         assert column == expected + ["lossy"] * (len(column) - len(expected))
-    page.get_by_role("button", name="Language").click()
+    sort_by(page, "#heat", "Language")
     assert list(table(page, "#heat")) == sorted(set(sample.premiums["name"]))
 
 
@@ -160,18 +194,71 @@ def codes(page):
     return page.locator("#heat tbody tr").evaluate_all("all => all.map(row => row.dataset.code)")
 
 
-def test_search_finds_any_name_and_puts_the_exact_match_first(show, flores):
+@pytest.fixture(scope="module")
+def every_language(flores):
     first_segments = {code: [texts[0]] for code, texts in flores.texts.items()}
-    page = show(tokfair.run(corpus=first_segments, tokenizers=len, resamples=100))
-    wanted = {"Bengali": "ben", "farsi": "pes", "Mandarin": "zho", "हिन्दी": "hin", "日本語": "jpn"}
-    wanted |= {"Deutsch": "deu", "es": "spa", "ta": "tam", "maori": "mri", "UKR_": "ukr"}
-    for typed, language in wanted.items():
-        page.fill("#search", typed)
-        assert codes(page)[0][:3] == language, typed
+    return tokfair.run(corpus=first_segments, tokenizers=len, resamples=100)
+
+
+SPELLINGS = {
+    "arb_Arab": ["Arabic", "Modern Standard Arabic", "ar", "ar-SA", "العربية"],
+    "arb_Latn": ["ar-Latn", "arabic latin"],
+    "ben_Beng": ["Bengali"],
+    "deu_Latn": ["Deutsch", "ger", "de_AT"],
+    "hin_Deva": ["हिन्दी", "हिंदी"],
+    "jpn_Jpan": ["日本語"],
+    "mri_Latn": ["maori"],
+    "pbt_Arab": ["ps", "Pashto"],
+    "pes_Arab": ["farsi", "fas", "fa-IR"],
+    "por_Latn": ["pt-BR", "Brazilian Portuguese"],
+    "prs_Arab": ["fa-AF", "Dari"],
+    "spa_Latn": ["es", "es-419"],
+    "tam_Taml": ["ta"],
+    "ukr_Cyrl": ["UKR_"],
+    "zho_Hans": ["Simplified Chinese", "简体中文", "zh-CN", "zh", "Mandarin"],
+    "zho_Hant": ["zh-TW", "zh-Hant-HK", "繁體中文"],
+}
+
+
+def test_search_finds_any_spelling_and_puts_the_closest_match_first(show, every_language):
+    page = show(every_language)
+    for code, spellings in SPELLINGS.items():
+        for typed in spellings:
+            page.fill("#search", typed)
+            assert codes(page)[:1] == [code], typed
     page.fill("#search", "Klingon")
     assert page.is_visible("#nothing") and not page.is_visible("#heat")
-    page.click("#show-all")
+    page.click("#clear-search")
     assert len(codes(page)) == 204
+
+
+def test_the_three_menus_search_too_and_leave_the_section_alone(show, every_language):
+    page = show(every_language, "#language")
+    pick(page, "#reference", "zh-TW")
+    assert page.url.endswith("#language?reference=zho_Hant")
+    pick(page, "#chosen", "Arabic")
+    assert "language=arb_Arab" in page.url
+    page.fill("#mix-add", "हिंदी")
+    page.get_by_role("option", name="Hindi").click()
+    assert "mix=hin_Deva" in page.url
+    pick(page, "#reference", "Klingon")
+    page.press("#reference", "Escape")
+    assert page.input_value("#reference") == "Chinese (Traditional)"
+
+
+def test_a_search_respects_the_sort_and_says_what_a_filter_hides(show, sample):
+    page = show(sample, "#heatmap?search=ian")
+    assert page.locator("#heat [aria-sort]").count() == 0
+    sort_by(page, "#heat", "chars")
+    page.fill("#search", "i")  # the start of Italian, but the middle of Hindi
+    column = [float(row["chars"]) for row in table(page, "#heat").values()]
+    assert len(column) > 5 and column == sorted(column, reverse=True)
+    page.select_option("#script", "Latin")
+    page.fill("#search", "Hindi")
+    assert "The filter hides Hindi" in page.inner_text("#filtered")
+    assert not page.is_visible("#nothing")
+    page.click("#clear-filters")
+    assert codes(page) == ["hin_Deva"]
 
 
 def test_filters_by_script_and_by_family(show, sample):
@@ -194,9 +281,9 @@ def test_the_view_is_in_the_address_and_back_undoes_a_step(show, sample):
     for step in (
         lambda: page.select_option("#script", "Latin"),
         lambda: page.locator("#search").press_sequentially("ian"),
-        lambda: page.get_by_role("button", name="chars").click(),
-        lambda: page.select_option("#reference", label="German"),
-        lambda: page.get_by_role("button", name="Italian").click(),
+        lambda: sort_by(page, "#heat", "chars"),
+        lambda: pick(page, "#reference", "German"),
+        lambda: page.locator("#heat").get_by_role("button", name="Italian").click(),
     ):
         step()
         assert seen() not in steps
@@ -212,14 +299,75 @@ def test_the_view_is_in_the_address_and_back_undoes_a_step(show, sample):
     assert seen() == steps[0]
 
 
+@pytest.fixture(scope="module")
+def with_models(latin):
+    """`flat` has the lowest premiums only because it is bad at English. `bert` is an encoder."""
+    texts = {"en": ["aa"] * 2, "de": ["bbbb"] * 2, "ru": ["жжжжжж"] * 2}
+    tokenizers = {"flat": lambda _: 10, "len": len, "bert": lambda _: 1, "latin": latin}
+    result = tokfair.run(corpus=texts, tokenizers=tokenizers)
+    about = result.manifest["tokenizers"]
+    about["len"]["catalog"], about["bert"]["catalog"] = "cl100k_base", "mbert"
+    return result
+
+
+def test_nothing_below_the_first_screen_calls_an_encoder_the_cheapest(show, with_models):
+    page = show(with_models, "#?mix=ru:1,de:1&language=ru")
+    answers = dict(page.locator("#answer li div").evaluate_all(READ_CHILDREN))
+    assert (answers["Most even"], answers["Cheapest"]) == ("flat", "len")
+    assert "encoders" in answers["Left out"]
+    assert [name.split()[1] for name in table(page, "#ranks")] == ["flat", "len", "latin", "bert"]
+    assert page.inner_text("#mix-verdict") == (
+        "The cheapest generative tokenizer for 50% Russian and 50% German is len "
+        "(GPT-3.5, GPT-4). It needs 50.0% fewer tokens than the next, flat."  # 10 against 20
+    )
+    verdict = page.inner_text("#verdict")
+    assert verdict.startswith("The cheapest generative tokenizer for Russian is len, with 12")
+    # Russian has 6 times English's bytes, and 1 or 3 times its tokens.
+    assert verdict.endswith("tokens per byte, is between 0.17 under flat and 0.50 under len.")
+    assert next(iter(table(page, "table.premiums"))) == "len"
+
+
+def test_the_heat_map_and_the_language_view_open_with_who_pays_most(show, sample):
+    page = show(sample)
+    name = dict(page.locator("#answer li div").evaluate_all(READ_CHILDREN))["Pays most"]
+    assert next(iter(table(page, "#heat"))) == page.input_value("#chosen") == name
+
+
+def test_reference_totals_and_relative_tokens_show_that_a_premium_flatters(show, with_models):
+    page = show(with_models, relative_to="len")
+    assert page.locator("#reference-totals td").all_text_contents()[2:] == ["20", "4", "4", "2"]
+    assert table(page, "#heat")["German"]["flat"] == "1.00"
+    page.check("#show-tokens")
+    shown = table(page, "#heat")
+    assert [shown[name]["flat"] for name in ("English", "German", "Russian")] == [
+        "5.00",
+        "2.50",
+        "1.67",
+    ]
+    page.select_option("#base", "latin")
+    assert page.inner_text("#heat-title") == "Tokens relative to latin"
+    assert table(page, "#heat")["Russian"]["len"] == "no base"
+
+
+def test_groups_name_the_worst_and_can_be_sorted_and_opened(show, with_models):
+    page = show(with_models)
+    assert "highest for Cyrillic, at 2.00 (Russian)" in page.inner_text("#group-verdict")  # 1, 3
+    assert list(table(page, "#by-group table")) == ["Cyrillic (1)", "Latin (1)"]
+    for heading in ("len", "len"):
+        sort_by(page, "#by-group", heading)
+    assert list(table(page, "#by-group table")) == ["Latin (1)", "Cyrillic (1)"]
+    page.locator("#by-group summary").first.click()
+    page.locator("#by-group").get_by_role("button", name="German").click()
+    assert page.inner_text(":focus") == "German against English"
+
+
 def test_a_mix_is_ranked_as_the_command_ranks_it(show, cli, gaps, latin):
-    tokenizers = {"len": len, "utf8": lambda text: len(text.encode()), "latin": latin}
+    tokenizers = {"len": len, "flat": lambda _: 50, "latin": latin}
     corpus = gaps.manifest["config"]["corpus"]["source"]
     result = tokfair.run(corpus=corpus, tokenizers=tokenizers, output="out", report=False)
     page = show(result)
     for name, share in (("Russian", "3"), ("German", "1")):
-        page.select_option("#mix-add", label=name)
-        page.get_by_role("button", name="Add to the mix").click()
+        pick(page, "#mix-add", name)
         page.get_by_role("spinbutton", name=name).fill(share)
     shown = table(page, "#mix table")
     assert shown["len"]["Premium"] == "2.16"  # three quarters of 20/8, and a quarter of 18/16
@@ -228,24 +376,32 @@ def test_a_mix_is_ranked_as_the_command_ranks_it(show, cli, gaps, latin):
         (row["tokenizer"], pytest.approx(row["tokens"], abs=0.5)) for row in ranking
     ]
     assert "Not ranked: latin (Russian: lossy)" in page.inner_text("#mix")
+    for wrong in ("-5", "0", ""):
+        page.get_by_role("spinbutton", name="German").fill(wrong)
+        assert page.inner_text("#mix-answer").startswith("The share of German must be a number")
 
 
 def test_the_current_table_is_saved_as_csv_and_as_an_image(show, sample):
     page = show(sample, "#heatmap?script=Cyrillic&sort=name&rising=1")
-    files = []
-    for button in ("#export-csv", "#export-image"):
-        with page.expect_download() as download:
-            page.click(button)
-        files.append(download.value.path())
-    rows = list(csv.DictReader(files[0].read_text("utf-8-sig").splitlines()))
-    premiums = sample.premiums.set_index(["tokenizer", "name"])["premium"]
-    assert [(row["name"], float(row["bytes"]), row["latin"], row["signature"]) for row in rows] == [
-        (name, premiums["bytes", name], "lossy", sample.signature)
-        for name in ("Russian", "Ukrainian")
-    ]
+    with page.expect_download() as download:
+        page.click("#export-csv")
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    cells = sample.premiums.set_index(["tokenizer", "name"])
+    assert [row["name"] for row in rows] == ["Russian", "Ukrainian"]
+    for row in rows:
+        assert (row["latin"], row["signature"]) == ("lossy", sample.signature)
+        assert float(row["bytes"]) == cells["premium"]["bytes", row["name"]]
+        assert float(row["lost:latin"]) == cells["lost"]["latin", row["name"]]
+
+    page.evaluate(RECORD_DRAWN_TEXT)
+    with page.expect_download() as download:
+        page.click("#export-image")
+    written = page.evaluate("window.written")
+    assert {"English tokens", f"lossy {cells['lost']['latin', 'Russian']:.0%}"} <= set(written)
+    colours = Image.open(download.value.path()).convert("RGB").getcolors(1 << 20)
     drawn = page.locator("#heat tbody td").last.evaluate("cell => cell.style.backgroundColor")
-    colours = {colour for _, colour in Image.open(files[1]).convert("RGB").getcolors(1 << 20)}
-    assert tuple(map(int, re.findall(r"\d+", drawn))) in colours
+    expected = {tuple(map(int, re.findall(r"\d+", drawn))), *HEAT_COLOURS}
+    assert expected <= {colour for _, colour in colours}
 
 
 def test_printing_keeps_every_heading_the_filter_and_legible_type(show, program, tmp_path):
@@ -278,10 +434,7 @@ def test_every_median_is_over_the_same_tokenizers(show, latin):
     """`latin` would pull German's median down to 3, below Russian's, which it loses."""
     texts = {"en": ["aa"], "de": ["bbbb" + " " * 4], "ru": ["жжжжжжж"]}
     shown = table(show(tokfair.run(corpus=texts, tokenizers={"len": len, "latin": latin})), "#heat")
-    assert [(name, row["Median"]) for name, row in shown.items()][:2] == [
-        ("German", "4.00"),
-        ("Russian", "3.50"),
-    ]
+    assert (shown["German"]["Median"], shown["Russian"]["Median"]) == ("4.00", "3.50")
 
 
 def test_a_lossy_reference_takes_the_blame(show, gaps):
@@ -292,10 +445,54 @@ def test_a_lossy_reference_takes_the_blame(show, gaps):
     assert {row["latin"] for row in table(page, "#by-group table").values()} == {"no ref."}
 
 
-def test_a_thin_language_is_marked_and_sorts_last(show):
-    texts = {"en": ["aa"] * 40, "de": ["bbb"] * 40, "fi": ["c" * 50] * 2 + [None] * 38}
-    page = show(tokfair.run(corpus=texts, tokenizers=len))
-    assert list(table(page, "#heat")) == ["German", "English", "Finnish thin"]
+@pytest.fixture(scope="module")
+def app():
+    """An app's messages. Thai has only four, and German lacks the longest."""
+    long = "Your changes could not be saved, because the disk is full."
+    texts = {
+        "en": ["Yes", long, *(f"Open file {n}" for n in range(38))],
+        "de": ["Ja", None, *(f"Datei {n} öffnen" for n in range(38))],
+        "fr": ["Oui", "Vos modifications n'ont pas pu être enregistrées : le disque est plein."]
+        + [f"Ouvrir le fichier {n}" for n in range(37)]
+        + [None],
+        "th": ["ใช่" * 9, None, "เปิด" * 9, "ปิด" * 9, "ลบ" * 9] + [None] * 35,
+    }
+    return tokfair.run(corpus=texts, tokenizers="chars", examples=True)
+
+
+def test_a_low_sample_is_marked_and_a_small_reference_does_not_hide_it(show, app):
+    page = show(app, "#?language=de&mix=th:1")
+    assert list(table(page, "#heat")) == ["French", "German", "English", "Thai low sample"]
+    assert "No winner is named" in page.inner_text("#mix-verdict")
+    pick(page, "#reference", "Thai")
+    assert all(name.endswith("low sample") for name in table(page, "#heat"))
+    assert "Thai has only 4 segments" in page.inner_text("#reference-note")
+    assert "German shares only 4 segments with Thai" in page.inner_text("#language")
+
+
+def test_an_example_has_its_own_source_beside_it_whatever_the_gaps(show, app):
+    page = show(app, "#?language=fr")
+    assert page.locator(".sentence").all_text_contents()[1].startswith("Your changes could not")
+    pick(page, "#chosen", "German")
+    german, english = page.locator(".sentence").all_text_contents()[:2]
+    assert english == f"Open file {german.split()[1]}"
+
+
+def test_section_links_move_the_focus(show, gaps):
+    page = show(gaps)
+    page.get_by_role("link", name="Groups").press("Enter")
+    page.keyboard.press("Tab")
+    assert page.locator(":focus").get_attribute("id") == "by"
+
+
+def test_column_headings_stay_below_the_top_bar(show, sample):
+    page = show(sample)
+    page.evaluate("""async () => {
+        scrollBy(0, heat.getBoundingClientRect().top + 150);
+        await new Promise((done) => addEventListener("scroll", done));
+    }""")
+    bar, head = (page.locator(part).bounding_box() for part in (".bar", "#heat thead"))
+    assert head["y"] == pytest.approx(bar["height"], abs=2)
 
 
 def test_the_references_sentence_is_cut_too(show, sample):
@@ -309,7 +506,7 @@ def test_sorting_goes_back_to_the_top(show, sample):
     page = show(sample)
     page.evaluate("heat.parentElement.scrollTop = 200")
     assert page.evaluate("heat.parentElement.scrollTop") == 200
-    page.get_by_role("button", name="chars").click()
+    sort_by(page, "#heat", "chars")
     assert page.evaluate("heat.parentElement.scrollTop") == 0
 
 
@@ -319,7 +516,7 @@ def test_the_grid_is_one_stop_for_tab_and_enter_acts(show, gaps):
     for key in ("Tab", "Tab"):
         page.keyboard.press(key)
     assert page.locator(":focus").get_attribute("id") == "export-csv"
-    for key in ("Shift+Tab", "Enter", "ArrowDown", "ArrowDown", "End", "Enter"):  # sort; 2nd row
+    for key in ("Shift+Tab", "Enter", "PageDown", "ArrowUp", "ArrowUp", "End", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text(":focus") == "French against English"
 
@@ -329,7 +526,7 @@ def test_a_format_1_result_and_a_single_language_give_whole_pages(show):
     page.select_option("#family", "Japonic")
     assert table(page, "#heat")["Japanese"]["chars"] == "0.40"
     page = show(tokfair.run(tokenizers=len, languages="en"))
-    assert "needs a second language" in page.inner_text("#answer")
+    assert "is the only language" in page.inner_text("#answer")
 
 
 @pytest.mark.parametrize(
@@ -340,7 +537,7 @@ def test_cutting_a_sentence_leaves_its_shape_alone(show, sample, language, direc
     """Letters that stopped joining, or marks torn from their base, would change the width."""
     page = show(sample)
     page.set_viewport_size({"width": 1600, "height": 900})
-    page.select_option("#chosen", label=language)
+    pick(page, "#chosen", language)
     plain, cut = page.locator(".sentence").evaluate_all("""all => [all[0], all.at(-2)].map(each => {
         const range = new Range();
         range.selectNodeContents(each);
@@ -354,8 +551,8 @@ def test_cutting_a_sentence_leaves_its_shape_alone(show, sample, language, direc
 
 def test_labels_and_sentences_stay_text(show, odd_labels):
     page = show(odd_labels)
-    page.select_option("#chosen", label="[*]<i>|x--y")
-    assert list(table(page, "#heat")["[*]<i>|x--y"])[1:] == list(odd_labels.summary["tokenizer"])
+    pick(page, "#chosen", "[*]<i>|x--y")
+    assert list(table(page, "#heat")["[*]<i>|x--y"])[2:] == list(odd_labels.summary["tokenizer"])
     assert page.locator(".sentence").nth(2).inner_text() == "<script>alert(1)</script>"
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
@@ -387,4 +584,5 @@ def test_the_page_fits_a_phone(request, show, case):
     assert max(box["x"] + box["width"] for box in links) <= 320
     topics = [topic.bounding_box() for topic in page.locator("#answer .topic").all()]
     assert case != "sample" or max(box["y"] + box["height"] for box in topics) <= 640
+    assert page.locator("td:not([colspan])").evaluate_all(CUT_CELLS) == []
     assert page.inner_text("#signature") == result.signature

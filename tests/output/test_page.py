@@ -1,69 +1,52 @@
 """What goes into the page. test_browser.py checks what comes out on a screen."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tokfair
+from tokfair.core.languages import Language
+from tokfair.core.notes import Note
 from tokfair.output import page
 from tokfair.output.page import data
-from tokfair.output.page.findings import answers, findings
+from tokfair.output.page.findings import findings
+from tokfair.output.page.search import search_terms
 from tokfair.output.page.sentences import pieces, sentences
+from tokfair.result.schema import stored_notes
 
 
-def by_topic(result):
-    return {finding.topic: finding for finding in [*answers(result), *findings(result)]}
-
-
-def test_findings_by_hand(gaps):
-    found = by_topic(gaps)
-    assert found["The highest premium"].figure == "2.50×"  # 20 over 8; bytes' 5.00 is a baseline's
-    assert "Under len, Russian takes 2.50 times" in found["The highest premium"].sentence
-    assert "about 40 of them in Russian" in found["The highest premium"].sentence
-    assert found["Premiums withheld"].figure == "1 of 20"
-    assert "broken (4 languages)" in found["Cells failed"].sentence
-
-
-def test_a_lossy_cell_is_no_bargain(latin):
-    texts = {"en": ["aaaa", "bb"], "ru": ["жжжжжж", "жжжжжж"], "de": ["aaaaaa", "bbb"]}
+def test_findings_leave_out_lossy_cells_baselines_and_low_samples(latin):
+    texts = {"en": ["aaa"] * 40, "ru": ["жжжжжж"] * 40, "de": ["bbbb"] * 40}
+    texts["fi"] = ["ä" * 50] * 2 + [None] * 38
     tokenizers = {"latin": latin, "len": len, "utf8": lambda text: len(text.encode())}
-    found = by_topic(tokfair.run(corpus=texts, tokenizers=tokenizers))
-    assert found["One language, two tokenizers"].figure == "2.00–4.00×"  # and not 2/6, under latin
-    assert "The best on offer for Russian is 2.00" in found["Always at least double"].sentence
+    found = findings(tokfair.run(corpus=texts, tokenizers=tokenizers | {"words": "words"}))
+    assert [(card.subject, "Russian" in card.text) for card in found] == [
+        ("2.00–4.00×", True),  # 6 and 12 tokens over 3, and not 1 over 3 under latin
+        ("1 of 4 languages", True),
+    ]
 
 
-def test_the_opening_answers_by_hand():
-    """`flat` gives every language 10 tokens a segment; `len` gives 2, 3 and 6."""
-    texts = {"en": ["aa"] * 2, "de": ["bbb"] * 2, "fi": ["cccccc"] * 2}
-    tokenizers = {"flat": lambda _: 10, "len": len, "words": "words"}
-    found = by_topic(tokfair.run(corpus=texts, tokenizers=tokenizers))
-    assert [found[topic].figure for topic in ("Most even", "Cheapest")] == ["flat", "len"]
-    assert found["Most even"].sentence.startswith("But len needs fewer tokens in every language.")
-    assert "20 tokens" in found["Most even"].sentence
-    assert "in all 3 languages, 63.3% fewer" in found["Cheapest"].sentence  # 22 against 60
+def test_the_first_screen_shows_the_most_serious_note():
+    notes = [Note("A file was skipped.", "reading"), Note("Lines are shifted.", "text_quality")]
+    result = tokfair.run(tokenizers=len, languages="de")
+    html = page.render(replace(result, manifest={**result.manifest, **stored_notes(notes)}))
+    assert (html.count(notes[0]), html.count(notes[1])) == (1, 2)
 
 
-def test_a_language_that_all_lose_is_the_worst_served(latin):
-    texts = {"en": ["aa"], "de": ["bbb"], "ru": ["жж"]}
-    worst = by_topic(tokfair.run(corpus=texts, tokenizers={"latin": latin}))["Worst served"]
-    assert (worst.figure, "1.50 for German" in worst.sentence) == ("Russian", True)
-
-
-def test_a_thin_language_makes_no_headline():
-    texts = {"en": ["aa"] * 40, "de": ["bbb"] * 40, "fi": ["c" * 50] * 2 + [None] * 38}
-    found = by_topic(tokfair.run(corpus=texts, tokenizers=len))
-    assert found["Worst served"].figure == "German"
-    assert not [each for each in found.values() if "Finnish" in each.sentence]
-
-
-def test_a_tie_for_first_place_is_called_one():
-    result = tokfair.run(tokenizers={"a": len, "b": len}, languages=["my"])
-    assert "It ties with b" in by_topic(result)["Most even"].sentence
+def test_a_macrolanguage_code_selects_what_the_flag_would():
+    """Indonesian and Cantonese belong to Malay and Chinese, but `-l ms` and `-l zh` refuse them."""
+    labels = ["ind_Latn", "yue_Hant", "pbt_Arab", "pt_BR", "pt_PT"]
+    terms = search_terms([Language(label, label, "Latn") for label in labels])
+    selected = {word: label for label in labels for word in terms[label]["selects"]}
+    assert not selected.keys() & {"ms", "zh", "pt"}
+    assert (selected["ps"], selected["brazilian portuguese"]) == ("pbt_Arab", "pt_BR")
 
 
 def test_nothing_measured_is_said_plainly(all_failed):
-    assert "No premium could be measured" in page.render(all_failed)
+    assert "There is no reliable premium" in page.render(all_failed)
 
 
 def test_own_text_is_quoted_only_when_asked_for(run_with_gaps, gaps):

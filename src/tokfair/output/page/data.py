@@ -16,20 +16,24 @@ from tokfair.core.languages import Language
 from tokfair.metrics.evidence import FEWEST_SEGMENTS
 from tokfair.metrics.groups import KINDS, grouped
 from tokfair.output import palette
-from tokfair.output.page.aliases import aliases
+from tokfair.output.page.search import search_terms
 from tokfair.output.page.sentences import sentences
 from tokfair.output.tables import summary_tables
 from tokfair.result import Result
+from tokfair.sources import catalog
 
 _MAX_DOMAINS = 8
 _MAX_NUMBERS = 250_000  # about 1.3 MB of the page
 
-
 Pairing = tuple[str, int]  # a language, and the gap pattern of the one it is compared with
 
 
-def script_data(result: Result) -> dict[str, Any]:
-    labels, counts = summary_tables.tokenizers(result), result.arrays
+def script_data(result: Result, first_language: str, relative_to: str | None) -> dict[str, Any]:
+    """`first_language` is the name of the language that the language view opens with."""
+    kinds = {row["tokenizer"]: row["kind"] for row in summary_tables.standings(result)}
+    labels, counts = list(kinds), result.arrays
+    names, terms = summary_tables.language_names(result), search_terms(counts.languages)
+    first = next((code for code in names if names[code] == first_language), list(names)[-1])
     cells = {(row["tokenizer"], row["language"]): row for row in records(result.premiums)}
     totals = shared_totals(counts, result.reference, labels)
     examples = sentences(result.examples, labels)
@@ -41,7 +45,8 @@ def script_data(result: Result) -> dict[str, Any]:
         counted = [counts.cells[label][language.code] for label in labels]
         return {
             **vars(language),
-            **aliases(language),
+            **terms[language.code],
+            "name": names[language.code],
             **totals["languages"][language.code],
             "intervals": [
                 None if c["low"] is None else [number(c["low"]), number(c["high"])] for c in row
@@ -53,8 +58,10 @@ def script_data(result: Result) -> dict[str, Any]:
 
     return totals | {
         "tokenizers": labels,
-        "baselines": [label in summary_tables.baselines(result) for label in labels],
-        "encoders": [label in summary_tables.encoders(result) for label in labels],
+        "kinds": list(kinds.values()),
+        "leadingKind": kinds[next(iter(summary_tables.leaders(result)), labels[0])],
+        "usedBy": [_used_by(result, label) for label in labels],
+        "relativeTo": labels.index(relative_to or labels[0]),
         "languages": [described(language) for language in counts.languages],
         "groups": {
             kind: list(grouped(kind, counts.languages, named).items())
@@ -62,15 +69,21 @@ def script_data(result: Result) -> dict[str, Any]:
             if kind != "group" or named
         },
         "reference": codes.index(result.reference),
-        "firstLanguage": codes.index(result.summary["worst_language"].iloc[0] or codes[-1]),
+        "firstLanguage": codes.index(first),
         "lossyAbove": result.manifest["config"]["lossy_above"],
         "fewestSegments": FEWEST_SEGMENTS,
+        "mostSegments": max(int(counts.shared(code, code).sum()) for code in codes),
         "heat": {
             "lowest": palette.HEAT_PREMIUMS[0],
             "colours": palette.HEAT_COLOURS,
             "darkFrom": palette.HEAT_IS_DARK_FROM,
         },
     }
+
+
+def _used_by(result: Result, label: str) -> str:
+    entry = catalog.tokenizers().get(result.manifest["tokenizers"][label]["catalog"])
+    return entry.about if entry else ""
 
 
 def shared_totals(counts: Counts, reference: str, tokenizers: Sequence[str]) -> dict[str, Any]:

@@ -31,7 +31,8 @@ def sentences(examples: Mapping[str, Any], tokenizers: Sequence[str]) -> dict[st
         whole = example["text"]
         sides = Counter(map(unicodedata.bidirectional, whole))
         found[code] = {
-            "text": whole if len(whole) <= longest else whole[:longest] + "…",
+            "text": _shortened(whole, longest),
+            "source": _shortened(example.get("reference_text") or "", longest),
             "direction": "rtl" if sides["R"] + sides["AL"] > sides["L"] else "ltr",
             "texts": list(texts),
             "cuts": cuts,
@@ -58,6 +59,10 @@ def pieces(spans: Sequence[Sequence[Any]], longest: int) -> tuple[str, list[int]
             drawn = end
         runs[-1] = (abs(runs[-1]) + tokens) * (-1 if unknown or runs[-1] < 0 else 1)
     return text[:drawn], runs
+
+
+def _shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + "…"
 
 
 @lru_cache(maxsize=64)

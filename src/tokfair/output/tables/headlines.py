@@ -230,26 +230,3 @@ def _left_out(result: Result) -> Headline:
     subject = ", ".join([*parts, *["skipped tokenizers"] * bool(skipped)]) or "nothing"
     text = " ".join([*sentences, *skipped]) or "No tokenizer or language was left out."
     return Headline("left_out", "Left out", subject, text)
-
-
-# The page still words its own headlines from these.
-
-contenders = _contenders
-
-
-def worst_served(result: Result) -> list[Row]:
-    cells = result.premiums.query("not thin and status == 'ok'")
-    cells = cells[cells["tokenizer"].isin(summary_tables.leaders(result))]
-    best = cells.sort_values("premium", kind="stable").drop_duplicates("language")
-    return records(best[best["premium"] > 1].nlargest(3, "premium"))
-
-
-def unserved(result: Result) -> list[str]:
-    cells = result.premiums.query("not thin")
-    cells = cells[cells["tokenizer"].isin(summary_tables.leaders(result))]
-    served = set(cells.loc[cells["status"] == "ok", "name"])
-    return [x for x in cells.loc[cells["status"] == "lossy", "name"].unique() if x not in served]
-
-
-def encoders_aside(result: Result) -> list[str]:
-    return [_left_out(result).text] if summary_tables.encoders(result) else []

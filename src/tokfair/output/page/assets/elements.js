@@ -1,8 +1,9 @@
-// Every string becomes a text node or an attribute, never markup.
+// Helpers that build the page's elements. Every string becomes text or an attribute, never markup.
 const NOTHING = "–";
 const byId = (id) => document.getElementById(id);
 const byName = (a, b) => a.name.localeCompare(b.name, "en");
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const withCommas = (count) => Math.round(count).toLocaleString("en");
+const counted = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
@@ -17,9 +18,14 @@ const columnHead = (content, style = "") => element("th", { scope: "col", class:
 const rowHead = (...content) => element("th", { scope: "row" }, ...content);
 
 const faint = (...content) => element("p", { class: "faint" }, ...content);
-const joined = (names) => new Intl.ListFormat("en-GB").format(names);
+const notice = (...content) => element("p", { class: "notice" }, ...content);
 
-const kindOf = (tokenizer) => (data.baselines[tokenizer] ? "baseline" : data.encoders[tokenizer] ? "encoder" : "");
+function joined(names, most = Infinity) {
+  const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}
+
+const kindOf = (tokenizer) => (data.kinds[tokenizer] === "generative" ? "" : data.kinds[tokenizer]);
 const marked = (name, mark) => [isolated(name), ...(mark ? [" ", element("small", { class: "mark" }, mark)] : [])];
 const tokenizerHead = (tokenizer) => rowHead(...marked(data.tokenizers[tokenizer], kindOf(tokenizer)));
 
@@ -31,9 +37,41 @@ function scrollingTable(label, style, heads, rows) {
 
 const heatStyle = data.tokenizers.length > 9 ? "heat crowded" : "heat";
 
+const tokenizerColumns = () => data.tokenizers.map((label, tokenizer) => ({ key: `:${label}`, label, style: kindOf(tokenizer) }));
+
 function heatTable(label, corner, rows) {
-  const heads = data.tokenizers.map((text, tokenizer) => columnHead(isolated(text), kindOf(tokenizer)));
+  const heads = tokenizerColumns().map((column) => columnHead(isolated(column.label), column.style));
   return scrollingTable(label, heatStyle, [columnHead(corner), ...heads], rows);
+}
+
+function sortableHead({ label, style }, onClick) {
+  const head = columnHead(element("button", { type: "button" }, isolated(label)), style);
+  head.addEventListener("click", onClick);
+  return head;
+}
+
+function markSorted(table, column, rising) {
+  for (const head of table.tHead.rows[0].cells) {
+    if (head.cellIndex === column) head.setAttribute("aria-sort", rising ? "ascending" : "descending");
+    else head.removeAttribute("aria-sort");
+  }
+}
+
+// Column 0 holds names. A withheld value is neither cheap nor expensive, and a low-sample one is
+// not reliable, so both come last in either direction.
+function rowOrder(column, rising) {
+  const sign = rising ? 1 : -1;
+  return (a, b) => {
+    if (!column) return sign * byName(a, b);
+    const [first, second] = [a.values[column], b.values[column]];
+    return (first === null) - (second === null) || a.lowSample - b.lowSample || sign * (first - second);
+  };
+}
+
+function summaryCell(value) {
+  const cell = heatCell(value);
+  cell.classList.add("overall");
+  return cell;
 }
 
 function heatColour(premium) {
@@ -63,4 +101,4 @@ function premiumCell(cell) {
   return made;
 }
 
-const withheldAs = (cell) => (cell.byReference ? "no ref." : cell.status);
+const withheldAs = (cell) => (cell.byReference ? "no ref." : cell.byBase ? "no base" : cell.status);

@@ -1,4 +1,4 @@
-// The heat map as it is shown, as a CSV file or an image. Both carry the signature.
+// Saving the heat map as CSV or as an image, and printing the page.
 function download(blob, name) {
   const link = element("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
@@ -10,19 +10,24 @@ function csvField(value) {
   return typeof value === "string" ? `"${value.replace(/^(?='*[=+\-@\t\r])/, "'").replaceAll('"', '""')}"` : value ?? "";
 }
 
-function exportCsv(reference) {
+function exportCsv(reference, base) {
   const signature = byId("signature").textContent;
-  const rows = shownRows.map(({ language, cells, thin, values }) => [
-    language.code, language.name, reference.code, sharedSegments(language, reference), thin, values[1],
+  const perTokenizer = (name) => data.tokenizers.map((label) => `${name}:${label}`);
+  const head = [
+    "language", "name", "reference", "segments", "thin", "median", ...data.tokenizers, "signature",
+    "lowest", "relative_to", ...perTokenizer("lost"), ...perTokenizer("tokens"),
+  ];
+  const rows = shownRows.map(({ language, cells, lowSample, values: [, lowest, median] }) => [
+    language.code, language.name, reference.code, sharedSegments(language, reference), lowSample, median,
     ...cells.map((cell) => cell.premium ?? withheldAs(cell)), signature,
+    lowest, data.tokenizers[base], ...cells.map((cell) => cell.lost), ...cells.map((cell) => cell.tokens),
   ]);
-  const head = ["language", "name", "reference", "segments", "thin", "median", ...data.tokenizers, "signature"];
   const lines = [head, ...rows].map((row) => `${row.map(csvField).join(",")}\r\n`);
   // The byte-order mark makes Excel read UTF-8.
-  download(new Blob(["\ufeff", ...lines], { type: "text/csv" }), "tokfair-premiums.csv");
+  download(new Blob(["\ufeff", ...lines], { type: "text/csv" }), `tokfair-${base === null ? "premiums" : "tokens"}.csv`);
 }
 
-const IMAGE = { font: "13px system-ui, sans-serif", row: 22, column: 54, margin: 16, narrowest: 760, mostPixels: 16e6 };
+const IMAGE = { font: "13px system-ui, sans-serif", row: 22, swatch: 54, margin: 16, minWidth: 760, maxPixels: 16e6 };
 
 function wrapped(pen, text, width) {
   const lines = [""];
@@ -34,19 +39,22 @@ function wrapped(pen, text, width) {
 }
 
 function exportImage() {
-  const { font, row, column, margin, narrowest, mostPixels } = IMAGE;
+  const { font, row, swatch, margin, minWidth, maxPixels } = IMAGE;
   const canvas = element("canvas", {});
   const pen = canvas.getContext("2d");
   pen.font = font;
   const [heads, ...rows] = [...byId("heat").rows].map((each) => [...each.cells]);
-  const widest = (cells) => Math.max(...cells.map((cell) => pen.measureText(cell.textContent).width)) + 10;
+  const widest = (cells) => cells.reduce((most, cell) => Math.max(most, pen.measureText(cell.textContent).width), 0) + 10;
   const left = widest(rows.map(([name]) => name));
-  const width = Math.max(left + column * (heads.length - 1), narrowest);
+  const column = Math.max(widest(rows.flatMap((cells) => cells.slice(1))), swatch);
+  const width = Math.max(left + column * (heads.length - 1), minWidth);
   const prose = (...ids) => ids.flatMap((id) => wrapped(pen, byId(id).textContent, width));
-  const [above, below] = [prose("heat-title", "shown"), prose("median-note", "basis", "source", "signature")];
+  const above = prose("heat-title", "shown");
+  const below = prose("lossy-note", "summary-note", "basis", "source", "signature");
   const top = above.length * row + widest(heads.slice(1));
-  const size = [width, top + (rows.length + below.length + 1) * row].map((length) => length + 2 * margin);
-  const scale = Math.min(2, Math.sqrt(mostPixels / size[0] / size[1]));
+  const keyTop = top + (rows.length + 0.5) * row;
+  const size = [width, keyTop + (below.length + 1.5) * row].map((length) => length + 2 * margin);
+  const scale = Math.min(2, Math.sqrt(maxPixels / size[0] / size[1]));
   [canvas.width, canvas.height] = size.map((length) => Math.ceil(length * scale));
 
   pen.fillStyle = "white";
@@ -54,22 +62,24 @@ function exportImage() {
   pen.setTransform(scale, 0, 0, scale, margin * scale, margin * scale);
   Object.assign(pen, { font, textBaseline: "middle" });
   const write = (text, x, y, textAlign = "left", fillStyle = "black") => Object.assign(pen, { textAlign, fillStyle }).fillText(text, x, y);
+  const paint = (cell, x, y, boxWidth) => {
+    pen.fillStyle = cell.style.backgroundColor || (cell.closest("thead") ? "white" : "#e6e8eb");
+    pen.fillRect(x, y, boxWidth - 1, row - 1);
+    write(cell.textContent, x + boxWidth / 2, y + row / 2, "center", cell.matches(".dark") ? "white" : "black");
+  };
   above.forEach((line, i) => write(line, 0, (i + 0.5) * row));
-  below.forEach((line, i) => write(line, 0, top + (rows.length + i + 1.5) * row, "left", "#5b6470"));
   rows.forEach(([name, ...cells], i) => {
     write(name.textContent, 0, top + (i + 0.5) * row);
-    cells.forEach((cell, j) => {
-      pen.fillStyle = cell.style.backgroundColor || "#e6e8eb";
-      pen.fillRect(left + j * column, top + i * row, column - 1, row - 1);
-      write(cell.firstChild.textContent, left + (j + 0.5) * column, top + (i + 0.5) * row, "center", cell.matches(".dark") ? "white" : "black");
-    });
+    cells.forEach((cell, j) => paint(cell, left + j * column, top + i * row, column));
   });
+  [...byId("scale").children].forEach((step, i) => paint(step, i * swatch, keyTop, swatch));
+  below.forEach((line, i) => write(line, 0, keyTop + (i + 2) * row, "left", "#5b6470"));
   pen.rotate(-Math.PI / 2);
   heads.slice(1).forEach((head, j) => write(head.textContent, 6 - top, left + (j + 0.5) * column));
   canvas.toBlob((blob) => download(blob, "tokfair-heatmap.png"));
 }
 
-// A browser shrinks the whole page to fit its widest table, so on paper a wide one is cut into several.
+// A browser shrinks the whole page to fit its widest table, so a wide table is printed in parts.
 const COLUMNS_ON_PAPER = 14;
 
 function copiesForPaper(table) {
@@ -82,7 +92,7 @@ function copiesForPaper(table) {
     for (const row of copy.rows) {
       [...row.cells].slice(1).filter((_, column) => Math.floor(column / each) !== part).forEach((cell) => cell.remove());
     }
-    // A printer's browser leaves buttons out of the heading that it repeats on each page.
+    // Browsers leave buttons out of the heading that they repeat on each printed page.
     for (const button of copy.querySelectorAll("button")) button.replaceWith(...button.childNodes);
     return copy;
   });

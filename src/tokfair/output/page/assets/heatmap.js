@@ -1,60 +1,82 @@
-// The heat map. Column 0 is the name, 1 the median, and the rest are the tokenizers.
-const HEAT_HEADS = ["Language", "Median", ...data.tokenizers];
-const SORT_KEYS = ["name", "", ...data.tokenizers.map((label) => `:${label}`)];
-const sortedColumn = () => (SORT_KEYS.includes(view.sort) ? SORT_KEYS.indexOf(view.sort) : 1);
+// The heat map: a row per language, with two summary columns and then a column per tokenizer.
+const HEAT_COLUMNS = [
+  { key: "name", label: "Language" },
+  { key: "lowest", label: "Lowest" },
+  { key: "median", label: "Median" },
+  ...tokenizerColumns(),
+];
+const FILTERS = ["script", "family"];
 let heatRows = [];
 let shownRows = [];
 
+// Until the reader picks a column, a search is sorted by closeness (-1), premiums by Lowest, and
+// relative tokens by Median.
+function sortedColumn() {
+  const chosen = HEAT_COLUMNS.findIndex((column) => column.key === view.sort);
+  if (chosen >= 0 || view.search.trim()) return chosen;
+  return view.show === "tokens" ? 2 : 1;
+}
+
 function setUpHeatmap() {
-  const heads = HEAT_HEADS.map((text, column) => {
-    const head = columnHead(element("button", { type: "button", tabindex: -1 }, isolated(text)), kindOf(column - 2));
-    head.addEventListener("click", () => {
-      const rising = column === sortedColumn() ? !view.rising : column === 0;
-      choose({ section: "heatmap", sort: SORT_KEYS[column], rising: rising ? "1" : "" });
-    });
-    return head;
-  });
+  const heads = HEAT_COLUMNS.map((column, index) => sortableHead(column, () => {
+    const rising = index === sortedColumn() ? !view.rising : index === 0;
+    choose({ section: "heatmap", sort: column.key, rising: rising ? "1" : "" });
+  }));
+  for (const head of heads) head.firstChild.tabIndex = -1;
   byId("heat").className = heatStyle;
-  byId("heat").append(element("thead", {}, element("tr", {}, ...heads)), element("tbody", {}));
+  const totals = element("tr", { id: "reference-totals" });
+  byId("heat").append(element("thead", {}, element("tr", {}, ...heads), totals), element("tbody", {}));
   for (const [kind, all] of [["script", "All scripts"], ["family", "All families"]]) {
     const names = data.groups[kind].map(([name]) => name).sort();
     byId(kind).append(new Option(all, ""), ...names.map((name) => new Option(name)));
     byId(kind).addEventListener("change", () => choose({ section: "heatmap", [kind]: byId(kind).value }));
   }
+  byId("base").append(...data.tokenizers.map((label) => new Option(label, label)));
+  byId("base").addEventListener("change", () => choose({ section: "heatmap", show: "tokens", base: byId("base").value }));
+  for (const show of ["premiums", "tokens"]) {
+    byId(`show-${show}`).addEventListener("change", () => choose({ section: "heatmap", show }));
+  }
   byId("search").addEventListener("input", () => choose({ section: "heatmap", search: byId("search").value }, "search"));
-  byId("show-all").addEventListener("click", () => {
-    choose({ search: "", script: "", family: "" });
-    byId("search").focus();
-  });
-}
-
-function drawHeatmap(reference) {
-  const inMedian = medianTokenizers(reference);
-  heatRows = data.languages.map((language) => {
-    const [cells, median] = [measureAll(language, reference), medianOver(inMedian, language, reference)];
-    const thin = isThin(language, reference);
-    const overall = heatCell(median);
-    overall.classList.add("overall");
-    const name = element("button", { type: "button", tabindex: -1, title: language.code }, ...marked(language.name, thin && "thin"));
-    const row = element("tr", { "data-code": language.code }, rowHead(name), overall, ...cells.map(premiumCell));
-    row.addEventListener("click", () => {
-      goTo("language", { language: language.code });
-      byId("language-title").focus({ preventScroll: true });
+  for (const [id, cleared] of [["clear-search", { search: "" }], ["clear-filters", {}]]) {
+    byId(id).addEventListener("click", () => {
+      choose({ ...cleared, script: "", family: "" });
+      byId("search").focus();
     });
-    return { language, row, cells, thin, values: [null, median, ...cells.map((cell) => cell.premium ?? null)] };
-  });
-  const labels = inMedian.map((tokenizer) => data.tokenizers[tokenizer]);
-  byId("median-note").textContent = labels.length
-    ? `Median: for every language over the same ${counted(labels.length, "tokenizer")} with the widest coverage (${joined(labels)}).`
-    : "";
+  }
 }
 
-function compareRows(a, b) {
-  const [column, sign] = [sortedColumn(), view.rising ? 1 : -1];
-  if (!column) return sign * byName(a.language, b.language);
-  const [first, second] = [a.values[column], b.values[column]];
-  // A withheld cell is neither cheap nor dear, and a thin one may be neither: both come last either way.
-  return (first === null) - (second === null) || a.thin - b.thin || sign * (first - second);
+// `base` is the tokenizer that tokens are shown relative to, or null for premiums.
+function drawHeatmap(reference, base) {
+  const summary = summaryTokenizers(reference);
+  heatRows = data.languages.map((language) => {
+    const premiums = measureAll(language, reference);
+    const cells = base === null ? premiums : relativeTo(base, premiums);
+    const overall = [lowestOver(summary.lowest, cells), medianOver(summary.median, cells)];
+    const lowSample = isLowSample(language, reference);
+    const button = element("button", { type: "button", tabindex: -1, title: language.code }, ...marked(language.name, lowSample && "low sample"));
+    const row = element("tr", { "data-code": language.code }, rowHead(button), ...overall.map(summaryCell), ...cells.map(premiumCell));
+    row.addEventListener("click", () => goTo("language", { language: language.code }));
+    const values = [null, ...overall, ...cells.map((cell) => cell.premium ?? null)];
+    return { language, name: language.name, row, cells, lowSample, values };
+  });
+
+  const totals = measureAll(reference, reference).map((cell) => element("td", {}, isMeasured(cell) ? withCommas(cell.tokens) : withheldAs(cell)));
+  byId("reference-totals").replaceChildren(rowHead(isolated(reference.name), " tokens"), element("td", {}), element("td", {}), ...totals);
+  byId("heat-title").replaceChildren(...(base === null
+    ? ["Every premium against ", isolated(reference.name)]
+    : ["Tokens relative to ", isolated(data.tokenizers[base])]));
+  byId("heat-meaning").textContent = base === null
+    ? `A tokenizer that needs many tokens for ${reference.name} gets low premiums without being cheap. Check the row of ${reference.name} tokens, or switch to relative tokens.`
+    : `Each cell is the language's tokens over its tokens under ${data.tokenizers[base]}. Below 1, the tokenizer is cheaper for that language.`;
+  byId("summary-note").textContent = summaryNote(summary);
+}
+
+function summaryNote({ lowest, median }) {
+  if (!lowest.length) return "";
+  const which = lowest.length < TOKENIZERS.length ? `${data.kinds[lowest[0]]} tokenizer` : "tokenizer";
+  const partial = lowest.filter((tokenizer) => !median.includes(tokenizer)).map((tokenizer) => data.tokenizers[tokenizer]);
+  const without = partial.length ? ` Median leaves out those that cover fewer languages: ${joined(partial)}.` : "";
+  return `Lowest and Median are over the ${counted(lowest.length, which)}.${without}`;
 }
 
 function isInGroup(language, kind) {
@@ -62,34 +84,43 @@ function isInGroup(language, kind) {
   return !members || members.includes(language.code);
 }
 
-function arrangeHeatmap(reference) {
-  shownRows = heatRows
-    .filter(({ language }) => isInGroup(language, "script") && isInGroup(language, "family"))
-    .map((each) => ({ ...each, distance: distance(each.language, view.search) }))
-    .filter((each) => each.distance < Infinity)
-    .sort((a, b) => a.distance - b.distance || compareRows(a, b));
+function arrangeHeatmap() {
+  const distances = search(view.search);
+  const byDistance = (a, b) => distances.get(a.language) - distances.get(b.language) || byName(a, b);
+  const matches = heatRows.filter(({ language }) => distances.has(language));
+  const passes = ({ language }) => FILTERS.every((kind) => isInGroup(language, kind));
+  const column = sortedColumn();
+  shownRows = matches.filter(passes).sort(column < 0 ? byDistance : rowOrder(column, view.rising));
+
   const table = byId("heat");
   table.tBodies[0].replaceChildren(...shownRows.map(({ row }) => row));
-  for (const head of table.tHead.rows[0].cells) head.removeAttribute("aria-sort");
-  table.tHead.rows[0].cells[sortedColumn()].setAttribute("aria-sort", view.rising ? "ascending" : "descending");
-  byId("shown").textContent = describeHeatmap(reference);
-  byId("nothing").hidden = shownRows.length > 0;
+  markSorted(table, column, view.rising);
+  byId("shown").textContent = describeHeatmap(column);
   table.parentElement.hidden = byId("exports").hidden = !shownRows.length;
   table.parentElement.scrollTop = 0;
   keepOneTabStop(table);
+
+  const isSearch = Boolean(view.search.trim());
+  const hidden = matches.filter((each) => !passes(each)).sort(byDistance).map(({ name }) => name);
+  byId("nothing").hidden = matches.length > 0;
+  byId("filtered").hidden = !hidden.length || (!isSearch && shownRows.length > 0);
+  byId("filtered-text").textContent = isSearch
+    ? `The filter hides ${joined(hidden, 4)}, which ${hidden.length > 1 ? "match" : "matches"} your search.`
+    : "No language has both this script and this family.";
 }
 
-function describeHeatmap(reference) {
+function describeHeatmap(column) {
   const filters = [
-    byId("script").value && `script ${view.script}`,
-    byId("family").value && `family ${view.family}`,
-    view.search.trim() && `closest to “${view.search.trim()}” first`,
-  ].filter(Boolean);
+    ...FILTERS.filter((kind) => byId(kind).value).map((kind) => `${kind} ${view[kind]}`),
+    ...(view.search.trim() ? [`matching “${view.search.trim()}”`] : []),
+  ];
   const shown = `${shownRows.length} of ${counted(heatRows.length, "language")}${filters.length ? ` (${filters.join(", ")})` : ""}`;
-  return `${shown} against ${reference.name}, by ${HEAT_HEADS[sortedColumn()]}, ${view.rising ? "rising" : "falling"}.`;
+  const order = column < 0 ? "closest match first" : `sorted by ${HEAT_COLUMNS[column].label}, ${view.rising ? "ascending" : "descending"}`;
+  const last = column > 0 && shownRows.some((each) => each.lowSample) ? " Low-sample languages come last." : "";
+  return `${shown}, ${order}.${last}`;
 }
 
-// The heat map is one stop for Tab. Within it the arrow keys move, and Enter acts as a click.
+// Tab stops once in the heat map. Inside it, the arrow keys move and Enter acts as a click.
 const PAGE = 15;
 const MOVES = {
   ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],

@@ -1,42 +1,54 @@
-// One language under every tokenizer: its premium, the causes, its domains and a sentence.
+// One language under every tokenizer: its premium, the causes, its domains and an example sentence.
+const KINDS = ["generative", "encoder", "baseline"];
+
 function drawLanguage(language, reference) {
-  const cells = measureAll(language, reference).map((cell, tokenizer) => ({ ...cell, tokenizer }));
-  const measured = cells.filter(isMeasured).sort((a, b) => a.premium - b.premium);
-  const ordered = [...measured, ...cells.filter((cell) => !isMeasured(cell))]
-    .sort((a, b) => data.baselines[a.tokenizer] - data.baselines[b.tokenizer]);
+  const kindIndex = (cell) => KINDS.indexOf(data.kinds[cell.tokenizer]);
+  const cells = measureAll(language, reference).map((cell, tokenizer) => ({ ...cell, tokenizer, label: data.tokenizers[tokenizer] }))
+    .sort((a, b) => kindIndex(a) - kindIndex(b) || isMeasured(b) - isMeasured(a) || (isMeasured(a) ? a.tokens - b.tokens : 0));
+  const shared = counted(sharedSegments(language, reference), "segment");
+  const warning = `Low sample: ${language.name} shares only ${shared} with ${reference.name}. Do not rely on these numbers.`;
   byId("language-title").replaceChildren(isolated(language.name), " against ", isolated(reference.name));
   byId("language-view").replaceChildren(
-    element("p", { id: "verdict" }, verdict(language, reference, cells, measured)),
-    premiumTable(language, ordered),
+    isLowSample(language, reference) ? notice(warning) : "",
+    element("p", { id: "verdict" }, languageVerdict(language, reference, cells)),
+    premiumTable(language, cells),
     faint(
-      "The three factors, each a ratio to the reference, multiply to the premium. The first two come ",
-      "from the language and its script, and only the third from the tokenizer. The floor is the premium ",
-      "if every piece that the pre-tokenizer cuts were one token: under that pre-tokenizer, no vocabulary can beat it."),
+      "The three factors are ratios to the reference, and they multiply to the premium. The first two come ",
+      "from the language and its script. Only the third comes from the tokenizer. The floor is the premium ",
+      "if every piece from the pre-tokenizer were one token, so no vocabulary can go below it."),
     ...(data.domains.length ? [element("h3", {}, "By domain"), domainTable(language, reference)] : []),
-    element("h3", {}, "One sentence, as each tokenizer cuts it"),
+    element("h3", {}, "One sentence, as each tokenizer splits it"),
     ...sentenceView(language, reference),
   );
 }
 
-function verdict(language, reference, cells, measured) {
-  if (language === reference) return `${language.name} is the reference, so its premium is 1.`;
-  if (cells.every((cell) => cell.byReference)) {
-    return `Every tokenizer here loses the reference, ${reference.name}, so none has a premium. Choose another.`;
+// `cells` are sorted by kind and then by tokens. Encoders and baselines are never called cheapest
+// while the result has a generative tokenizer.
+function languageVerdict(language, reference, cells) {
+  if (language !== reference && cells.every((cell) => cell.byReference)) {
+    return `Every tokenizer here loses the reference, ${reference.name}, so none has a premium. Choose another reference.`;
   }
-  if (!measured.length) return `No tokenizer here has a premium for ${language.name}.`;
-  const trained = measured.filter((cell) => !data.baselines[cell.tokenizer]);
-  const rivals = trained.length ? trained : measured;
-  const under = (cell) => `${fixed(cell.premium)} under ${data.tokenizers[cell.tokenizer]}`;
-  const [lowest, highest] = [rivals[0], rivals.at(-1)];
-  const range = lowest === highest ? `is ${under(lowest)}` : `runs from ${under(lowest)} to ${under(highest)}`;
-  const fewest = rivals.reduce((best, cell) => (cell.tokens < best.tokens ? cell : best));
-  const cheapest = lowest === highest ? "" : ` It takes the fewest tokens under ${data.tokenizers[fewest.tokenizer]}.`;
-  const [characters, bytes] = lowest.factors.map((factor) => fixed(factor));
-  const shared = counted(sharedSegments(language, reference), "shared segment");
-  const opening = rivals.length < measured.length ? "Baselines aside, the" : "The";
-  const caution = isThin(language, reference) ? "The evidence is thin, so do not rely on these figures. " : "";
-  return `${caution}${opening} premium of ${language.name} ${range}.${cheapest} Over ${shared}, it uses ` +
-    `${characters} times as many characters as ${reference.name}, with ${bytes} times as many bytes in each.`;
+  const kind = data.leadingKind;
+  const rivals = cells.filter((cell) => data.kinds[cell.tokenizer] === kind && isMeasured(cell));
+  const noun = cells.some((cell) => data.kinds[cell.tokenizer] !== kind) ? `${kind} tokenizer` : "tokenizer";
+  if (!rivals.length) return `No ${noun} here has a premium for ${language.name}.`;
+
+  const [best] = rivals;
+  const tied = rivals.filter((cell) => cell.tokens === best.tokens).map((cell) => cell.label);
+  const cost = rivals.length > 1
+    ? `The cheapest ${noun} for ${language.name} is ${tied.join(" or ")}, with ${counted(best.tokens, "token")}.`
+    : `${language.name} takes ${counted(best.tokens, "token")} under ${best.label}.`;
+  if (language === reference) return `${cost} It is the reference, so its premium is 1.`;
+
+  const byPremium = rivals.toSorted((a, b) => a.premium - b.premium);
+  const range = (valueOf) => {
+    const [low, high] = [byPremium[0], byPremium.at(-1)].map((cell) => [fixed(valueOf(cell)), cell.label]);
+    return low[0] === high[0] ? low[0] : `between ${low.join(" under ")} and ${high.join(" under ")}`;
+  };
+  const [characters, bytes] = best.factors.map((factor) => fixed(factor));
+  return `${cost} The premium of ${language.name} is ${range((cell) => cell.premium)}. ` +
+    `It is the product of three factors. ${language.name} uses ${characters}× the characters of ${reference.name}, and ${bytes}× the bytes per character. ` +
+    `The tokenizer's own factor, tokens per byte, is ${range((cell) => cell.factors[2])}.`;
 }
 
 function premiumTable(language, cells) {
@@ -56,7 +68,7 @@ function premiumTable(language, cells) {
       element("td", { class: "text" },
         element("b", { class: "figure" }, fixed(cell.premium)), " ", bar(cell, longest), " ",
         element("small", {}, cell.interval?.join("–") ?? "")),
-      td(cell.tokens.toLocaleString("en")),
+      td(withCommas(cell.tokens)),
       td(cell.lost === null ? NOTHING : `${fixed(100 * cell.lost, 1)}%`),
       ...cell.factors.map((factor) => td(fixed(factor))),
       td(cell.floor === null ? NOTHING : fixed(cell.floor)),
@@ -84,26 +96,30 @@ function bar({ premium, interval }, longest) {
 function domainTable(language, reference) {
   const rows = data.domains.map((name, domain) => {
     const has = sharedSegments(language, reference, domain + 1);
-    const cells = data.tokenizers.map((_, tokenizer) =>
+    const cells = TOKENIZERS.map((tokenizer) =>
       has ? premiumCell(measureDomain(language, reference, tokenizer, domain)) : heatCell(null));
     return element("tr", {}, rowHead(isolated(name || "(none)")), ...cells);
   });
   return heatTable("Premiums of the language by domain", "Domain", rows);
 }
 
-// One sentence as each tokenizer cuts it. The pieces stay in one run of text, so letters join.
+// The pieces of a sentence stay in one run of text, so that its letters still join.
 function sentenceView(language, reference) {
   if (!language.example) {
     return [
       faint(
-        "No sentence is quoted: the corpus is your own, its terms forbid it, or the run left them out. ",
-        element("code", {}, "tokfair run --examples"), " asks for them, unless counting is joined."),
+        "No sentence is quoted, because the corpus is your own, its terms forbid it, or the run left examples out. ",
+        element("code", {}, "tokfair run --examples"), " includes them, except with --joined."),
     ];
   }
-  // Only languages with the same gaps are sure to quote the same segment.
-  const beside = reference !== language && reference.pattern === language.pattern && reference.example;
-  const quoted = beside ? [language, reference] : [language];
+  // Languages with different gaps may quote different segments.
+  const isSameSegment = (other) => other.example && (other.pattern === language.pattern || (language.example.source && other.example.source === language.example.source));
+  const other = [reference, runReference].find((each) => each !== language && isSameSegment(each));
+  const quoted = other ? [language, other] : [language];
   const entries = quoted.flatMap((each) => [element("dt", {}, isolated(each.name)), written(each, each.example.text)]);
+  if (!other && language !== runReference && language.example.source) {
+    entries.push(element("dt", {}, isolated(runReference.name)), written(runReference, language.example.source));
+  }
   data.tokenizers.forEach((label, tokenizer) => {
     if (!language.example.cuts[tokenizer]) return;
     const cut = quoted.filter((each) => each.example.cuts[tokenizer]);
@@ -119,8 +135,8 @@ function sentenceView(language, reference) {
   });
   return [
     faint(
-      element("span", { class: "on-screen" }, "Each dash under the text is one token, so several under a letter mean that it was cut apart. "),
-      "A cut inside a cluster of letters is drawn at its end. Struck-out text is unknown to the tokenizer."),
+      element("span", { class: "on-screen" }, "Each dash under the text is one token, so a letter with several dashes was split into several tokens. "),
+      "A boundary inside a cluster of letters is drawn at the cluster's end. Struck-out text is unknown to the tokenizer."),
     element("dl", { class: "cuts" }, ...entries),
   ];
 }

@@ -1,5 +1,9 @@
-// What the reader has chosen. It lives in the address, so that it can be shared and Back undoes it.
-const DEFAULTS = { search: "", script: "", family: "", sort: "", rising: "", reference: "", language: "", by: "script", mix: "" };
+// The reader's choices are kept in the address, so that a view can be shared and Back undoes a step.
+const DEFAULTS = {
+  reference: "", language: "", mix: "",
+  search: "", script: "", family: "", sort: "", rising: "", show: "premiums", base: data.tokenizers[data.relativeTo],
+  by: "script", groupSort: "", groupRising: "",
+};
 const view = { section: "", ...DEFAULTS };
 let lastTyped = null;
 
@@ -27,6 +31,9 @@ function choose(changes, typedIn = null) {
 function goTo(section, changes = {}) {
   choose({ ...changes, section });
   byId(section).scrollIntoView();
+  const heading = byId(section).querySelector("h1, h2") ?? byId(section);
+  heading.tabIndex = -1;
+  heading.focus({ preventScroll: true });
 }
 
 function followAddress() {
@@ -46,43 +53,53 @@ function followAddress() {
   if (view.section) byId(view.section)?.scrollIntoView();
 }
 
-// From the view to the screen. Each part is drawn again only when what it rests on has changed.
-const languageOf = (code) => data.languages.find((language) => language.code === code);
-const languageOptions = (languages) => languages.toSorted(byName).map((each) => new Option(each.name, each.code));
-const chosenReference = () => languageOf(byId("reference").value);
-const drawn = new Map();
+// An address may be old or mistyped, so anything that a menu does not offer becomes its default.
+const OFFERED_REFERENCES = data.languages.filter((language) => language.offered);
+const chosenReference = () => OFFERED_REFERENCES.find(({ code }) => code === view.reference) ?? runReference;
+const chosenLanguage = () => data.languages.find(({ code }) => code === view.language) ?? data.languages[data.firstLanguage];
+const chosenBase = () => (view.show === "tokens" ? byId("base").selectedIndex : null);
+
+// Each part of the page is drawn again only when its inputs have changed.
+const lastInputs = new Map();
 
 function redraw(part, ...inputs) {
-  if (drawn.get(part)?.every((input, i) => input === inputs[i])) return;
-  drawn.set(part, inputs);
+  if (lastInputs.get(part)?.every((input, i) => input === inputs[i])) return;
+  lastInputs.set(part, inputs);
   part(...inputs);
 }
 
-// An address may be old or mistyped: what a menu does not offer gives way to its default.
-function select(id, value, fallback) {
-  byId(id).value = value;
-  if (byId(id).selectedIndex < 0) byId(id).value = fallback;
-}
-
 function draw() {
-  select("reference", view.reference, runReference.code);
-  select("chosen", view.language, data.languages[data.firstLanguage].code);
-  for (const id of ["script", "family", "by"]) select(id, view[id], DEFAULTS[id]);
+  for (const id of ["script", "family", "by", "base"]) {
+    byId(id).value = view[id];
+    if (byId(id).selectedIndex < 0) byId(id).value = DEFAULTS[id];
+  }
   if (byId("search").value !== view.search) byId("search").value = view.search;
-  const reference = chosenReference();
+  const [reference, language, base] = [chosenReference(), chosenLanguage(), chosenBase()];
+  byId(base === null ? "show-premiums" : "show-tokens").checked = true;
+  showChoice("reference", reference);
+  showChoice("chosen", language);
   redraw(drawMix, view.mix);
   redraw(drawReferenceNotes, reference);
-  redraw(drawHeatmap, reference);
-  redraw(arrangeHeatmap, reference, view.search, view.script, view.family, view.sort, view.rising);
-  redraw(drawLanguage, languageOf(byId("chosen").value), reference);
-  redraw(drawBreakdowns, reference, view.by);
+  redraw(drawHeatmap, reference, base);
+  redraw(arrangeHeatmap, reference, base, view.search, view.script, view.family, view.sort, view.rising);
+  redraw(drawLanguage, language, reference);
+  redraw(drawGroups, reference, view.by);
+  redraw(arrangeGroups, reference, view.by, view.groupSort, view.groupRising);
+  keepHeadingsBelowBar();
 }
 
 function drawReferenceNotes(reference) {
   for (const name of document.querySelectorAll(".reference")) name.textContent = reference.name;
   for (const note of document.querySelectorAll(".own-reference")) note.hidden = reference === runReference;
-  byId("reference-note").replaceChildren(...lossyReferenceNote(reference), ...otherReferenceNote(reference));
-  byId("reference-note").hidden = !byId("reference-note").hasChildNodes();
+  const notes = [smallReferenceNote, lossyReferenceNote, otherReferenceNote].flatMap((note) => note(reference));
+  byId("reference-note").replaceChildren(...notes);
+  byId("reference-note").hidden = !notes.length;
+}
+
+function smallReferenceNote(reference) {
+  if (!isLowSample(reference, reference)) return [];
+  const segments = counted(sharedSegments(reference, reference), "segment");
+  return [`${reference.name} has only ${segments}, so every premium against it has a low sample. Do not rely on them. `];
 }
 
 function lossyReferenceNote(reference) {
@@ -92,30 +109,37 @@ function lossyReferenceNote(reference) {
 }
 
 function otherReferenceNote(reference) {
-  const rerun = (code) => element("code", {}, `--reference ${code}`);
+  const flag = (code) => element("code", {}, `--reference ${code}`);
   if (reference !== runReference) {
     return [
-      `Premiums are now against ${reference.name}. Intervals, findings and ranks were computed against `,
-      `${runReference.name} only; a run with `, rerun(reference.code), " computes them anew.",
+      `Premiums are now against ${reference.name}. Intervals, findings and ranks exist only against `,
+      `${runReference.name}. To compute them again, run with `, flag(reference.code), ".",
     ];
   }
-  const missing = data.languages.filter((language) => !language.offered).length;
+  const missing = data.languages.length - OFFERED_REFERENCES.length;
   if (!missing) return [];
   return [
-    `Gaps in the corpus make each pair's totals differ, and this page has no room for those of ${missing} `,
-    "possible references. For one that is not offered, run again with ", rerun("LANGUAGE"), ".",
+    `The languages of this corpus have different gaps, and the page has no room for the totals of ${missing} `,
+    "possible references. For one that is not offered, run again with ", flag("LANGUAGE"), ".",
   ];
 }
 
-byId("reference").append(...languageOptions(data.languages.filter((language) => language.offered)));
-byId("chosen").append(...languageOptions(data.languages));
-for (const [id, key, section] of [["reference", "reference", "heatmap"], ["chosen", "language", "language"], ["by", "by", "breakdowns"]]) {
-  byId(id).addEventListener("change", () => choose({ section, [key]: byId(id).value }));
+// A table's heading sticks to the top of its own box, which may have scrolled behind the top bar.
+function keepHeadingsBelowBar() {
+  const { bottom } = document.querySelector(".bar").getBoundingClientRect();
+  for (const head of document.querySelectorAll(".scroll thead")) {
+    head.style.top = `${Math.max(bottom - head.closest(".scroll").getBoundingClientRect().top - 1, 0)}px`;
+  }
 }
-byId("export-csv").addEventListener("click", () => exportCsv(chosenReference()));
+
+languageMenu("reference", OFFERED_REFERENCES, ({ code }) => choose({ reference: code }));
+languageMenu("chosen", data.languages, ({ code }) => choose({ section: "language", language: code }));
+languageMenu("mix-add", data.languages, addToMix);
+byId("by").addEventListener("change", () => choose({ section: "breakdowns", by: byId("by").value }));
+byId("export-csv").addEventListener("click", () => exportCsv(chosenReference(), chosenBase()));
 byId("export-image").addEventListener("click", exportImage);
+for (const event of ["scroll", "resize"]) addEventListener(event, keepHeadingsBelowBar);
 for (const part of document.querySelectorAll(".needs-script")) part.hidden = false;
-setUpMix();
 setUpHeatmap();
 setUpKeyboard(byId("heat"));
 setUpPrinting();

@@ -1,6 +1,7 @@
-// A cell's figures against any reference, by the rules of tokfair's metrics/premiums.py.
+// A cell's numbers against any reference, by the same rules as tokfair's metrics/premiums.py.
 const data = JSON.parse(document.getElementById("data").textContent);
 const runReference = data.languages[data.reference];
+const TOKENIZERS = [...data.tokenizers.keys()]; // in the ranking's order
 
 // Part 0 is the whole corpus, and part n its n-th domain.
 function measure(language, reference, tokenizer, part = 0) {
@@ -38,6 +39,7 @@ function measure(language, reference, tokenizer, part = 0) {
     premium,
     tokens,
     lost,
+    referenceCharacters: base.characters[part],
     factors: [characters, size / characters, premium / size],
     floor: floor === null || part ? null : floor / baseTokens,
     interval: asRun ? language.intervals[tokenizer] : null,
@@ -51,41 +53,62 @@ function measureDomain(language, reference, tokenizer, domain) {
 }
 
 function measureAll(language, reference) {
-  return data.tokenizers.map((_, tokenizer) => measure(language, reference, tokenizer));
+  return TOKENIZERS.map((tokenizer) => measure(language, reference, tokenizer));
 }
 
 function sharedSegments(language, reference, part = 0) {
   return language.totals[reference.pattern].segments[part];
 }
 
-function isThin(language, reference) {
-  const shared = sharedSegments(language, reference);
-  return shared > 0 && shared < Math.min(data.fewestSegments, sharedSegments(reference, reference) / 4);
+// The rule of metrics/evidence.py, except that a small reference does not lower the bar.
+function isLowSample(language, reference) {
+  const isLow = (segments, whole) => segments > 0 && segments < Math.min(data.fewestSegments, whole / 4);
+  const [own, ofRun] = [reference, runReference].map((each) => sharedSegments(each, each));
+  const whole = isLow(own, data.mostSegments) ? data.mostSegments : Math.max(own, ofRun);
+  return isLow(sharedSegments(language, reference), whole);
 }
 
-// One set of tokenizers for every language's median: those that cover the most, baselines aside.
-function medianTokenizers(reference) {
-  const covered = data.tokenizers.map((_, tokenizer) =>
+// Only the first kind among these tokenizers can be called the best: generative, then encoder.
+function firstKind(tokenizers) {
+  return tokenizers.filter((tokenizer) => data.kinds[tokenizer] === data.kinds[tokenizers[0]]);
+}
+
+// The tokenizers behind the Lowest and Median columns. A median is comparable between languages
+// only if all use the same tokenizers, so it takes those that cover the most languages.
+function summaryTokenizers(reference) {
+  const covered = TOKENIZERS.map((tokenizer) =>
     data.languages.filter((language) => isMeasured(measure(language, reference, tokenizer))).length);
-  const measured = [...covered.keys()].filter((tokenizer) => covered[tokenizer]);
-  const trained = measured.filter((tokenizer) => !data.baselines[tokenizer]);
-  const entrants = trained.length ? trained : measured;
-  const most = Math.max(...entrants.map((tokenizer) => covered[tokenizer]));
-  return entrants.filter((tokenizer) => covered[tokenizer] === most);
+  const lowest = firstKind(TOKENIZERS.filter((tokenizer) => covered[tokenizer]));
+  const most = Math.max(...lowest.map((tokenizer) => covered[tokenizer]));
+  return { lowest, median: lowest.filter((tokenizer) => covered[tokenizer] === most) };
 }
 
-// None unless all of them cover the language: a median over fewer would not compare.
-function medianOver(tokenizers, language, reference) {
-  const cells = tokenizers.map((tokenizer) => measure(language, reference, tokenizer));
-  return cells.every(isMeasured) ? medianPremium(cells) : null;
+function lowestOver(tokenizers, cells) {
+  const premiums = tokenizers.map((tokenizer) => cells[tokenizer]).filter(isMeasured).map((cell) => cell.premium);
+  return premiums.length ? Math.min(...premiums) : null;
+}
+
+function medianOver(tokenizers, cells) {
+  const chosen = tokenizers.map((tokenizer) => cells[tokenizer]);
+  return chosen.every(isMeasured) ? median(chosen.map((cell) => cell.premium)) : null;
+}
+
+// One language's cells, with each premium replaced by its tokens over those under `base`.
+function relativeTo(base, cells) {
+  const withoutBase = { status: "withheld", byBase: true, reason: `${data.tokenizers[base]} has no reliable count to compare with.` };
+  return cells.map((cell) => {
+    if (!isMeasured(cell)) return cell;
+    if (!isMeasured(cells[base])) return { ...withoutBase, tokens: cell.tokens };
+    return { ...cell, premium: cell.tokens / cells[base].tokens, interval: null };
+  });
 }
 
 function isMeasured(cell) {
   return cell.status === "ok";
 }
 
-function medianPremium(cells) {
-  const sorted = cells.filter(isMeasured).map((cell) => cell.premium).sort((a, b) => a - b);
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return sorted.length ? (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2 : null;
 }

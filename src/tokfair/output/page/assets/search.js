@@ -1,11 +1,108 @@
-// Without accents or case, so that "maori" finds Māori and "zh-hant" zh_Hant.
-const plainly = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_()\s]+/g, " ").trim();
+// One search for the heat map and for the language menus.
 
-// Lower is closer: "es" is Spanish before it begins Estonian. Infinity is no match.
-function distance(language, search) {
-  const wanted = plainly(search);
-  const [own, others] = [[language.name, ...language.codes].map(plainly), language.names.map(plainly)];
-  const beginsWord = (text) => ` ${text}`.includes(` ${wanted}`);
-  const tests = [!wanted || own.includes(wanted), others.includes(wanted), own.some(beginsWord), others.some(beginsWord), own[0].includes(wanted)];
-  return tests.includes(true) ? tests.indexOf(true) : Infinity;
+// Without accents or case, so that "maori" finds Māori and "zh-hant" finds zh_Hant.
+const simplified = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_@(),\s]+/g, " ").trim();
+
+const SEARCH_INDEX = new Map(data.languages.map((language) => [language, {
+  own: [language.name, language.code].map(simplified),
+  selects: language.selects.map(simplified),
+  names: language.names.map(simplified),
+}]));
+
+// The languages that `-l` would choose. A code loses subtags until it fits: pt-BR becomes pt.
+function selectedBy(query) {
+  const words = simplified(query).split(" ");
+  const isCode = /^[a-z]{2,3}([-_@]\w+)+$/i.test(query.trim());
+  for (let count = words.length; count >= (isCode ? 1 : words.length); count--) {
+    const wanted = words.slice(0, count).join(" ");
+    for (const kind of ["own", "selects"]) {
+      const found = data.languages.filter((language) => SEARCH_INDEX.get(language)[kind].includes(wanted));
+      if (found.length) return found;
+    }
+  }
+  return [];
+}
+
+// A map from each language that matches to its distance, where 0 is the closest.
+function search(query) {
+  const wanted = simplified(query);
+  const selected = wanted ? selectedBy(query) : data.languages;
+  const hasEveryWord = (text) => wanted.split(" ").every((word) => ` ${text}`.includes(` ${word}`));
+  const distances = [...SEARCH_INDEX].map(([language, { own, selects, names }]) => [language, [
+    selected.includes(language),
+    names.includes(wanted),
+    own.some(hasEveryWord),
+    [...selects, ...names].some(hasEveryWord),
+    own[0].includes(wanted),
+  ].indexOf(true)]);
+  return new Map(distances.filter(([, distance]) => distance >= 0));
+}
+
+// Turns a text field into a menu of languages that narrows as the reader types.
+function languageMenu(id, languages, onChoice) {
+  const field = byId(id);
+  const list = element("ul", { id: `${id}-list`, role: "listbox", "aria-label": "Languages", tabindex: -1, hidden: "" });
+  let shown = [];
+  let active = 0;
+
+  function highlight(index) {
+    active = Math.max(Math.min(index, shown.length - 1), 0);
+    [...list.children].forEach((option, i) => option.setAttribute("aria-selected", i === active && i < shown.length));
+    field.setAttribute("aria-activedescendant", list.children[active].id);
+    list.scrollTop = list.children[active].offsetTop - list.clientHeight / 2;
+  }
+
+  function open(query) {
+    const distances = search(query);
+    shown = languages.filter((language) => distances.has(language))
+      .sort((a, b) => distances.get(a) - distances.get(b) || byName(a, b));
+    const option = (i, ...content) => element("li", { id: `${id}-${i}`, role: "option" }, ...content);
+    const options = shown.map((language, i) => option(i, isolated(language.name), " ", element("small", {}, language.code)));
+    options.forEach((each, i) => each.addEventListener("click", () => pick(shown[i])));
+    const nothing = distances.size ? "That language is not offered in this menu." : "No language matches.";
+    list.replaceChildren(...(options.length ? options : [option(0, element("small", {}, nothing))]));
+    list.hidden = false;
+    field.setAttribute("aria-expanded", true);
+    highlight(query ? 0 : shown.findIndex((language) => language.name === field.defaultValue));
+  }
+
+  // The field's default value is the name of the current choice.
+  function close() {
+    list.hidden = true;
+    field.setAttribute("aria-expanded", false);
+    field.removeAttribute("aria-activedescendant");
+    field.value = field.defaultValue;
+  }
+
+  function pick(language) {
+    onChoice(language);
+    close();
+    field.select();
+  }
+
+  field.setAttribute("aria-controls", list.id);
+  field.closest(".menu").append(list);
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("click", () => {
+    if (!list.hidden) return;
+    field.select();
+    open("");
+  });
+  field.addEventListener("input", () => open(field.value));
+  field.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the field
+  field.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (step && list.hidden) open("");
+    else if (step) highlight(active + step);
+    else if (event.key === "Enter" && !list.hidden && shown.length) pick(shown[active]);
+    else if (event.key === "Escape") close();
+    else return;
+    event.preventDefault();
+  });
+}
+
+function showChoice(id, language) {
+  byId(id).value = byId(id).defaultValue = language.name;
 }
