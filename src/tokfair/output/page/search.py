@@ -44,12 +44,11 @@ def _terms(language: Language, varieties: Sequence[str]) -> dict[str, list[str]]
 
     codes = _codes(tag)
     forms = _other_forms(codes | {_macrolanguage(language.code)})
+    longer = {each for code in forms for each in _longer_tags()[code]}
     if len(varieties) > 1:
         subtags = list(filter(None, [language.script, tag.region]))
-        forms |= {f"{code}-{subtag}" for code in forms for subtag in subtags}
-    selects = set(filter(is_selected, forms))
-    narrowed = {longer for code in codes | selects for longer in _longer_tags()[code]}
-    selects |= set(filter(is_selected, narrowed))
+        longer |= {f"{code}-{subtag}" for code in forms for subtag in subtags}
+    selects = set(filter(is_selected, forms | longer))
     found = {name for code in codes | selects for name in _english_names()[code]}
     found |= {name for code in codes for name in _own_names(code, language.script)}
     if len(varieties) > 1:  # "Arabic" is a name of several rows, and `-l` picks one
