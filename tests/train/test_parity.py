@@ -148,6 +148,13 @@ def test_the_test_is_held_out_and_shown_beside_another_tokenizer(cli, as_json, s
         assert "was trained on 56 of these 64" in cli(*command, "-t", "out", "-l", "hi").stdout
 
 
+def test_also_cannot_bring_the_test_into_the_training_text(sample, tmp_path):
+    (tmp_path / "leak.txt").write_text("\n".join(sample["en"][:4]), encoding="utf-8")
+    options = {"languages": "en", "test": {"en": sample["en"][:4]}, "output": tmp_path / "out"}
+    with pytest.raises(tokfair.TokfairError, match="--also found no"):
+        tokfair.train(algorithm="parity", size=300, also=tmp_path / "leak.txt", **options)
+
+
 def test_only_its_own_folder_is_replaced(cli):
     Path("mine").mkdir()
     Path("mine/tokenizer.json").write_text("precious")
@@ -172,6 +179,7 @@ def test_only_its_own_folder_is_replaced(cli):
         (["--digits", 3, "--pattern", "gpt2"], "cannot change"),
         (["--pattern", "o200"], "Did you mean 'o200k'"),
         (["--pattern", "(a"], "must be a regular expression"),
+        (["--pattern", r"\w*|[\s\S]"], "--pattern"),
         (["--pattern", r"\S+"], "does not match all of"),
         (["--pattern", r"^..|[\s\S]"], "differently"),
         (["--also", "nowhere"], "does not exist"),

@@ -39,7 +39,7 @@ def entries(made):
 def test_no_token_holds_private_text(cli, text, algorithm, size):
     options = {"algorithm": algorithm, "size": size, "corpus": text}
     learned = entries(tokfair.train(**options))
-    assert len(learned) == size
+    assert len(learned) == size and {"@", "<0x40>"} & {*learned}
     assert not [e for e in learned if any(part in e for part in (*MASKED_PARTS, "xq", "kwj"))]
     unprotected = tokfair.train(**options, min_documents=1)
     assert any(PASSWORD in entry for entry in entries(unprotected))

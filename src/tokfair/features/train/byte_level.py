@@ -172,7 +172,8 @@ def _pattern(given: str | None, digits: int | None) -> str:
 
 def _special_tokens(given: Iterable[str]) -> tuple[list[str], dict[str, str]]:
     """The distinct tokens in the order given, and the token of each role."""
-    tokens, roles = {}, dict[str, str]()
+    tokens: dict[str, None] = {}
+    roles: dict[str, str] = {}
     for token in given:
         if found := re.fullmatch(r"(\w+)=(.*)", token, re.DOTALL):
             role, token = found[1].lower().removesuffix("_token"), found[2]

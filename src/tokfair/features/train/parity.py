@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from tokfair.core import progress
@@ -32,6 +32,7 @@ _ALSO = "--also"  # its name among the learner's languages
 _CHUNK_LINES = 200  # of an --also file, which are split into words together
 _SAMPLE_LINES = 100  # of each language, on which the two libraries are compared
 _STAMPED_LINES = 50_000  # of each language
+_FIRST_CHUNKS = _STAMPED_LINES // _CHUNK_LINES
 
 
 def train(
@@ -44,14 +45,16 @@ def train(
     also = _AlsoText(_files(options.also))
     streams = {code: text.lines(code) for code in text.weights}
     samples = [line for code in text.weights for _, line in islice(text.lines(code), _SAMPLE_LINES)]
+    first_chunks = []
     if options.also:
-        samples += [chunk for _, chunk in islice(also.chunks(), _SAMPLE_LINES)]
-        streams[_ALSO] = also.chunks()
+        streams[_ALSO] = text.prepared(also.chunks())
+        first_chunks = [chunk for _, chunk in islice(text.prepared(also.chunks()), _FIRST_CHUNKS)]
+    samples += first_chunks[:_SAMPLE_LINES]
     layout.check_pattern(samples)
 
     words = count_training_words(WordSplitter(layout.vocabulary()), streams)
     if options.also and _ALSO not in words:
-        raise InputError(f"--also found no UTF-8 text in {listed(options.also)}.")
+        raise InputError(f"--also found no UTF-8 text to train on in {listed(options.also)}.")
     text.require_some(words.keys())
     # With a weight of 0, the learner chooses a merge for --also only when it is asked to.
     languages = {
@@ -61,7 +64,7 @@ def train(
     tokens = _learn(layout, languages, options)
     merged, merges = [token.text for token in tokens], Counter(t.language for t in tokens)
     stamped = (line for c in text.weights for _, line in islice(text.lines(c), _STAMPED_LINES))
-    files = layout.files(merged) | {STAMP_FILE: stamp(stamped).encode()}
+    files = layout.files(merged) | {STAMP_FILE: stamp(chain(stamped, first_chunks)).encode()}
 
     description = f"{options.size:,} byte-level BPE entries"
     if balance and len(text.weights) > 1:
@@ -184,7 +187,7 @@ class _AlsoText:
         notes = []
         if self._skipped:
             names = listed(file.name for file in self._skipped)
-            notes.append(f"--also skipped files that are not readable UTF-8 text: {names}.")
+            notes.append(f"--also stopped reading files that are not UTF-8 text: {names}.")
         if share < 0.9 * wanted:
             notes.append(
                 f"The --also text fills only {share:.1%} of the merges, not {wanted:.1%}. The "

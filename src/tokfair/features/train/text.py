@@ -18,7 +18,7 @@ from tokfair.corpora.notes import about
 from tokfair.corpora.plain import PlainText
 from tokfair.vocabulary.held_out import HeldOutText
 from tokfair.vocabulary.private_text import public_parts
-from tokfair.vocabulary.words import numbered_lines
+from tokfair.vocabulary.words import NumberedLines, numbered_lines
 
 MAX_PLAIN_BYTES = 100_000_000  # for the algorithms that hold their text in memory
 
@@ -67,9 +67,12 @@ class TrainingText:
 
     def lines(self, code: str) -> Iterator[tuple[int, str]]:
         """A stream of a language's lines, each with the number of its document."""
-        lines = numbered_lines(self.source, code)
+        return self.prepared(numbered_lines(self.source, code), code)
+
+    def prepared(self, lines: NumberedLines, code: str | None = None) -> Iterator[tuple[int, str]]:
+        """Normalised, and without the lines that overlap the test."""
         if self._held_out and self._test:
-            lines = self._held_out.training_lines(lines, label_in(self._test, code))
+            lines = self._held_out.training_lines(lines, code and label_in(self._test, code))
         form = self._config.normalize
         return ((document, normalize(form, line) if form else line) for document, line in lines)
 
@@ -131,11 +134,14 @@ def public_text(text: Segments) -> list[Segment]:
     """
     first: dict[str, int] = {}
     pairs = zip(text, public_parts([segment.text for segment in text]), strict=True)
-    return [
+    public = [
         Segment(part, segment.times, first.setdefault(part, segment.document))
         for segment, parts in pairs
         for part in parts
     ]
+    if not public:
+        raise InputError("No text is left once addresses, URLs, keys and long numbers are removed.")
+    return public
 
 
 def label_in(corpus: Corpus, language: str) -> str | None:

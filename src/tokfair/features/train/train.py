@@ -169,7 +169,8 @@ def _train_in_memory(training: TrainingText, options: TrainOptions, seed: int) -
     progress.say(f"Training on {len(text):,} segments.")
     size, min_documents = options.size, options.min_documents
     facts: dict[str, Any] = {"size": size}
-    description, entries, notes = f"{size:,} {options.kind} entries", [], []
+    description, notes = f"{size:,} {options.kind} entries", []
+    entries: list[str] = []
     if options.kind == "entropy":
         rule = options.rule.lower()
         patcher, facts = entropy.train(text, options.patch_size, rule, seed, min_documents)
@@ -198,8 +199,9 @@ def _train_in_memory(training: TrainingText, options: TrainOptions, seed: int) -
 
 def _describe(model: Model, training: TrainingText, options: TrainOptions, seed: int) -> Trained:
     source, language_names = training.source, names(training.source.texts)
-    is_parallel = isinstance(source, Corpus)
-    corpus = source.select(training.weights).digest if is_parallel else model.text_digest
+    corpus = model.text_digest
+    if isinstance(source, Corpus):
+        corpus = source.select(training.weights).digest
     digest = hashlib.sha256(next(iter(model.files.values()))).hexdigest()
     longest = sorted(model.entries, key=lambda entry: -sum(map(str.isalnum, entry)))
     facts = {"corpus": source.name, "sha256": digest, "algorithm": options.kind, **model.facts}

@@ -34,7 +34,7 @@ def train(
     The score favours rare pairs, so a low minimum spends the vocabulary on rare words. The default
     is therefore the highest minimum at which the text still fills `size`.
     """
-    words, documents = _words(public_text(text))
+    words, documents = _words(text)
 
     def is_public(rows: Indices) -> bool:
         return int(np.bitwise_or.reduce(documents[rows])).bit_count() >= min_documents
@@ -124,13 +124,18 @@ def _words(text: Segments) -> tuple[dict[str, int], NDArray[np.uint64]]:
     words: Counter[str] = Counter()
     documents: defaultdict[str, int] = defaultdict(int)
     pattern = regex.compile(_WORD)
-    with progress.track("Segments counted", len(text)) as advance:
-        for segment in text:
+    public = public_text(text)
+    with progress.track("Segments counted", len(public)) as advance:
+        for segment in public:
             bit = segment.document_bit
             for word in pattern.findall(segment.text):
                 words[word] += segment.times
                 documents[word] |= bit
             advance(1)
+    # A character that only masked text has, such as @, must still be in the alphabet.
+    for character in sorted(set().union(*(s.text for s in text)) - set().union(*words)):
+        if pattern.fullmatch(character):
+            words[character], documents[character] = 1, 0
     return words, np.array([*documents.values()], np.uint64)
 
 
