@@ -6,20 +6,20 @@ inputs:
     description: A baseline file, a result folder or a tokenizer.
     required: true
   candidate:
-    description: The same, after the change.
+    description: The tokenizer, result folder or baseline file after the change.
     required: true
   corpus:
     description: A corpus's name or path. By default, the baseline's.
   policy:
     description: A TOML file. By default, [tool.tokfair] of the baseline's project.
   max-round-trip-fall:
-    description: Points by which the segments that decode back may fall. By default, the policy's.
+    description: The percentage points by which the share of segments that round-trip may fall. By default, the policy's.
   keep-ids:
     description: Whether every id must still mean the same token, true or false. By default, the policy's.
   keep-pipeline:
-    description: Whether the normaliser, splitting, old merges and decoder must stay. Likewise.
+    description: Whether the tokenizer's files, configs and chat templates must not change, true or false.
   same-ids:
-    description: Languages whose segments must keep their ids, parted by commas or lines; * for all.
+    description: Languages whose segments must keep their ids, separated by commas or lines; * for all.
   junit:
     description: Write JUnit XML to this file.
   markdown:
@@ -39,7 +39,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: ${{ inputs.python-version }}
         update-environment: false

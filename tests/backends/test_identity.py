@@ -45,13 +45,14 @@ def test_the_digests_are_those_of_format_2(written):
     }
 
 
-def test_two_ways_to_write_the_same_thing_are_the_same(written):
+def test_two_ways_to_write_the_same_thing_have_the_same_digests(written):
     short = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
     long = {
         "type": "Sequence",
         "pretokenizers": [short | {"use_regex": True, "trim_offsets": False}],
     }
-    assert written(pre_tokenizer=short) == written([["a", "b"]], pre_tokenizer=long)
+    one, other = written(pre_tokenizer=short), written([["a", "b"]], pre_tokenizer=long)
+    assert one["pipeline"] == other["pipeline"]
 
 
 @pytest.mark.slow

@@ -7,7 +7,8 @@ import pytest
 import tokfair
 from tokfair.features.gate import baseline_file
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "baseline.toml"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FORMAT_1 = FIXTURES / "format1" / "baseline.toml"
 
 
 @pytest.fixture
@@ -83,22 +84,52 @@ def test_a_failed_tokenizer_leaves_the_file_as_it_was(cli, written):
 @pytest.mark.parametrize(
     ("old", "new", "status", "message"),
     [
-        ("format_version = 2", "format_version = 3\nmore = 1", 2, "newer than this tokfair's 2"),
+        ("format_version = 2", "format_version = 4\nmore = 1", 2, "newer than this tokfair's 3"),
         ("format_version = 2", "", 2, "does not state"),
         ("[config]", "<<<<<<< HEAD\n[config]", 2, "Restore it"),
-        ("deu_Latn = {tokens", "# {tokens", 2, "do not match"),
+        ("de = {tokens", "# {tokens", 2, "do not match"),
         ("round_trips = 0", "round_trips = 5", 2, "more round trips"),
-        ("[[0, 10]]", "[[0, 10000000000]]", 2, "out of range"),
-        ("tokens = 1900", "tokens = 0", 2, "no tokens"),
-        ("tokens = 1900", 'tokens = "many"', 2, "is damaged"),
-        ("metric_version = 3", "metric_version = 0", 3, "metric version is 0"),
+        ("[[0, 4]]", "[[0, 10000000000]]", 2, "out of range"),
+        ("tokens = 5", "tokens = 0", 2, "no tokens"),
+        ("tokens = 5", 'tokens = "many"', 2, "is damaged"),
+        ("metric_version = 2", "metric_version = 0", 3, "metric version is 0"),
     ],
 )
-def test_a_file_that_cannot_be_trusted_is_refused(cli, written, old, new, status, message):
-    written.write_text(written.read_text().replace(old, new))
-    done = cli("check", written, "model/tokenizer.json")
+def test_a_file_that_cannot_be_trusted_is_refused(cli, old, new, status, message):
+    """Format 2 has no checksum, which would refuse all of these first."""
+    folder = shutil.copytree(FIXTURES / "format2", Path("ci"))
+    path = folder / "baseline.toml"
+    path.write_text(path.read_text().replace(old, new))
+    done = cli("check", path, folder / "t.json")
     assert done.returncode == status
     assert message in done.stdout + done.stderr
+
+
+def test_a_file_that_is_cut_or_lacks_a_line_is_refused(cli):
+    whole = (FIXTURES / "format3" / "baseline.toml").read_text("utf-8").splitlines(keepends=True)
+    cut = [whole[:n] for n in range(len(whole))]
+    gapped = [whole[:n] + whole[n + 1 :] for n in range(1, len(whole)) if whole[n].strip()]
+    for lines in cut + gapped:
+        Path("b.toml").write_text("".join(lines), "utf-8")
+        with pytest.raises(tokfair.TokfairError, match="Restore it") as refusal:
+            tokfair.check("b.toml", "bytes")
+        assert refusal.value.exit_status == 2
+    Path("b.toml").write_text("".join(whole[:-3]), "utf-8")
+    done = cli("check", "b.toml", "bytes")
+    assert done.returncode == 2 and "is cut short" in done.stderr
+
+
+def test_a_format_3_file_opens_whole():
+    """Users have such files in their repositories. Never regenerate this one."""
+    folder = FIXTURES / "format3"
+    (identity,) = baseline_file.read(folder / "baseline.toml").identities.values()
+    assert identity.files["tokenizer_config.json"]["eos_token"] == '"<end>"'
+    template = (folder / "model" / "chat_template.jinja").read_text("utf-8")
+    assert identity.files["chat_template.jinja"] == {"": tuple(template.splitlines())}
+    assert identity.data_files["merges.txt"][0] == 2
+    strict = {"keep_ids": True, "keep_pipeline": True, "same_ids": "*"}
+    verdict = tokfair.check(folder / "baseline.toml", folder / "model", **strict)
+    assert verdict.passed and "older tokfair" not in str(verdict)
 
 
 def test_windows_line_ends_and_a_byte_order_mark_are_read(cli, written):

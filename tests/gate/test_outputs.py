@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tokfair
+from tokfair.features.gate import baseline_file
 
 
 @pytest.fixture
@@ -88,7 +89,10 @@ def test_a_baseline_file_gives_causes_while_its_tokenizer_is_there_but_no_interv
 
 def test_counts_that_the_tokenizer_no_longer_gives_are_not_explained(cli, check):
     cli("baseline", "b.toml", "old.json", "--corpus", "texts")
-    Path("b.toml").write_text(Path("b.toml").read_text().replace("1900", "1800"))
+    saved = baseline_file.read(Path("b.toml"))
+    german = saved.counts["old"]["deu_Latn"]
+    saved.counts["old"]["deu_Latn"] = german.model_copy(update={"tokens": 1800})
+    baseline_file.write(saved, Path("b.toml"))
     verdict = json.loads(cli("check", "b.toml", "new.json", "--json").stdout)
     assert not verdict["causes"] and "no longer give these counts" in str(verdict["notes"])
 

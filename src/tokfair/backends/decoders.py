@@ -1,12 +1,14 @@
 """Predict when a tokenizer.json's decoder returns something other than its tokens' text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokfair.backends import tokenizers_api as api
-from tokfair.backends.spelling import Spelling
+from tokfair.backends.spelling import Spelling, from_letters
+from tokfair.core.display import counted
+from tokfair.core.errors import listed
 
 
 def irregular_ids(
@@ -62,3 +64,30 @@ def _is_standard(decoder: Sequence[api.Spec], spelling: Spelling) -> bool:
         *[{"type": "Strip", "content": " ", "start": 1, "stop": 0}] * bool(spelling.padding),
     ]
     return used == {"space", "byte fallback"} and decoder == sentencepiece
+
+
+def garbled_tokens(spec: api.Spec) -> dict[str, int]:
+    """The added tokens that tokenizers 0.2x decodes wrongly, with their ids."""
+    if not any(step.get("type") == "ByteLevel" for step in api.steps(spec.get("decoder"))):
+        return {}
+    added = spec.get("added_tokens") or []
+    return {token["content"]: token["id"] for token in added if is_garbled(token["content"])}
+
+
+def is_garbled(content: str) -> bool:
+    """Under a byte-level decoder, 0.2x reads the à of an added `và` as the single byte E0."""
+    return from_letters(content) != content.encode()
+
+
+def garbling_warning(tokens: Collection[str]) -> str:
+    decoded = (from_letters(token).decode(errors="replace") for token in tokens)
+    examples = (f'"{token}" as "{text}"' for token, text in zip(tokens, decoded, strict=True))
+    return (
+        f"tokenizers 0.2x, which transformers uses, decodes {counted(len(tokens), 'added token')} "
+        f"wrongly: {listed(examples, 3)}. Add such words to the vocabulary and merges instead"
+    )
+
+
+def garbling_notes(spec: api.Spec) -> tuple[str, ...]:
+    tokens = garbled_tokens(spec)
+    return (f"{garbling_warning(tokens)}.",) if tokens else ()

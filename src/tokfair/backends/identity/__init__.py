@@ -8,8 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from tokfair.backends.base import Source, Tokenizer
+from tokfair.backends.decoders import garbled_tokens
 from tokfair.backends.identity.definition import Definition, definition_of
 from tokfair.backends.identity.folder import with_folder
+from tokfair.backends.identity.settings import main_settings
 
 __all__ = ["EDGE_CASES", "Definition", "definition_of", "describe", "with_folder"]
 
@@ -42,6 +44,7 @@ def describe(tokenizer: Tokenizer, source: Source) -> dict[str, Any] | None:
     if (definition := definition_of(tokenizer, source)) is None:
         return None
     ids, merges = definition.id_ranges, len(definition.merges)
+    main = main_settings(tokenizer, source)
     return {
         "format": definition.format,
         "ids": ids,
@@ -53,6 +56,9 @@ def describe(tokenizer: Tokenizer, source: Source) -> dict[str, Any] | None:
         "settings": dict(definition.settings),
         "merges": merges,
         "pipeline": definition.pipeline_digests(ids, merges),
+        "main_file": main[0] if main else None,
+        "files": dict([main]) if main else {},
+        "garbled": garbled_tokens(getattr(tokenizer, "settings", {})),
         **_try_edge_cases(tokenizer),
     }
 

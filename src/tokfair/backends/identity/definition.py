@@ -60,6 +60,12 @@ class Definition:
         runs = np.split(ids, np.flatnonzero(np.diff(ids) > 1) + 1)
         return [[int(run[0]), int(run[-1])] for run in runs]
 
+    def repeated_merges(self, first: int) -> list[str]:
+        """The merges after the `first` ones that repeat one of them, and so override its rank."""
+        merges = list(self.merges)
+        earlier = set(merges[:first])
+        return [merge for merge in merges[first:] if merge in earlier]
+
     def vocabulary_digest(self, ids: IdRanges) -> str:
         return _digest([list(map(self.tokens.get, range(first, last + 1))) for first, last in ids])
 

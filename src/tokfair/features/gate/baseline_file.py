@@ -1,7 +1,10 @@
 """Read and write the baseline file: sorted TOML that holds no text of the corpus."""
 
+import hashlib
+import json
 import os
 import re
+import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,11 +15,11 @@ from tomlkit.items import Item, Table
 from tokfair.core.config import read_toml, validate
 from tokfair.core.errors import InputError
 from tokfair.core.files import write_atomically
-from tokfair.features.gate.snapshot import CellTotals, Snapshot
+from tokfair.features.gate.snapshot import HASH_DIGITS, CellTotals, Identity, Snapshot
 from tokfair.sources import catalog
 
 FORMAT = "tokfair-baseline"
-FORMAT_VERSION = 2  # it only adds to format 1, so what that lacks is read as unknown
+FORMAT_VERSION = 3  # each format only adds to the one before
 
 _HOW_TO_REFRESH = "To accept a change, refresh this file: tokfair baseline FILE TOKENIZER"
 _MARK = re.compile(rf"^format *= *.{FORMAT}".encode(), re.MULTILINE)
@@ -25,22 +28,23 @@ _DOTS = ("./", "../")
 
 
 def is_baseline(path: Path) -> bool:
+    """Whether the file is meant as a baseline, even if it is cut off before its `format` line."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool(_MARK.search(file.read(_HEAD_BYTES)))
+        head = file.read(_HEAD_BYTES)
+    return (
+        path.suffix == ".toml" or b"# To accept a change" in head[:30] or bool(_MARK.search(head))
+    )
 
 
 def read(path: Path) -> Snapshot:
     advice = "Restore it from version control, or delete it and run `tokfair baseline`."
     try:
         table = read_toml(path)
-        version = table.pop("format_version", None)
+        version = table.get("format_version")
         if not (isinstance(version, int) and version > FORMAT_VERSION):
-            if version not in (1, FORMAT_VERSION) or table.pop("format", None) != FORMAT:
-                raise InputError(f"{path} does not state its format and format_version.")
-            snapshot = validate(Snapshot, table, f"{path} is damaged")
-            return _with_sources(snapshot, lambda source: _resolved(source, path.parent))
+            return _with_sources(_parse(table, path), lambda source: _resolved(source, path.parent))
     except InputError as error:
         raise InputError(f"{error} {advice}") from None
     raise InputError(
@@ -51,7 +55,28 @@ def read(path: Path) -> Snapshot:
 
 def write(snapshot: Snapshot, path: Path) -> None:
     portable = _with_sources(snapshot, lambda source: _relative(source, path.parent))
-    write_atomically(path, tomlkit.dumps(_document(portable)).encode())
+    text = tomlkit.dumps(_document(portable))
+    checksum = _checksum(tomllib.loads(text))
+    write_atomically(path, f'{text}\n[end]\nchecksum = "{checksum}"\n'.encode())
+
+
+def _parse(table: dict[str, Any], path: Path) -> Snapshot:
+    version = table.get("format_version", 0)
+    if version not in range(1, FORMAT_VERSION + 1) or table.get("format") != FORMAT:
+        raise InputError(
+            f"{path} is not a baseline file: it does not state its format and version."
+        )
+    if version >= 3 and (end := table.pop("end", None)) != {"checksum": _checksum(table)}:
+        state = "was edited or merged: its checksum is wrong" if end else "is cut short"
+        raise InputError(f"{path} {state}.")
+    del table["format"], table["format_version"]
+    return validate(Snapshot, table, f"{path} is damaged")
+
+
+def _checksum(table: Mapping[str, Any]) -> str:
+    """It covers the values and not the text, so line endings, comments and layout may change."""
+    content = json.dumps(table, sort_keys=True, default=str)
+    return hashlib.sha256(content.encode()).hexdigest()[:HASH_DIGITS]
 
 
 def _document(snapshot: Snapshot) -> tomlkit.TOMLDocument:
@@ -71,10 +96,27 @@ def _document(snapshot: Snapshot) -> tomlkit.TOMLDocument:
     }
     if snapshot.identities:
         document["identities"] = {
-            label: identity.model_dump(mode="json", exclude_defaults=True)
-            for label, identity in sorted(snapshot.identities.items())
+            label: _identity(identity) for label, identity in sorted(snapshot.identities.items())
         }
     return document
+
+
+def _identity(identity: Identity) -> dict[str, Any]:
+    """Each setting gets its own line, and so does each line of a chat template."""
+    table = identity.model_dump(mode="json", exclude_defaults=True)
+    for settings in table.get("files", {}).values():
+        for key, value in settings.items():
+            if isinstance(value, str):
+                settings[key] = _string(value)
+            else:
+                settings[key] = lines = tomlkit.array().multiline(True)
+                lines.extend(map(_string, value))
+    return table
+
+
+def _string(text: str) -> Item:
+    """In single quotes where possible, so that the JSON inside needs no escapes."""
+    return tomlkit.string(text, literal='"' in text and "'" not in text and text.isprintable())
 
 
 def _count(totals: CellTotals) -> Item:

@@ -162,7 +162,7 @@ def _token_excerpts(
 ) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
     """Both tokenizations of a text, from just before the place where they differ."""
     old, new = ((each.encode([text]).spans([text]) or [[]])[0] for each in (before, after))
-    start = max(0, _first_difference(old, new) - 2)
+    start = max(0, first_difference(old, new) - 2)
     return _spans_from(old, start), _spans_from(new, start)
 
 
@@ -170,7 +170,7 @@ def _decoding_excerpts(tokenizer: Tokenizer, text: str) -> tuple[str, str]:
     """The text and what its ids decode to, quoted so that a space at either end is visible."""
     decoded = tokenizer.decode(tokenizer.encode([text]))
     returned = "" if decoded is None else decoded.data.decode(errors="replace")
-    start = max(0, _first_difference(text, returned) - _EXCERPT_CHARACTERS // 4)
+    start = max(0, first_difference(text, returned) - _EXCERPT_CHARACTERS // 4)
     stop = start + _EXCERPT_CHARACTERS
 
     def excerpt(whole: str) -> str:
@@ -179,7 +179,7 @@ def _decoding_excerpts(tokenizer: Tokenizer, text: str) -> tuple[str, str]:
     return excerpt(text), excerpt(returned)
 
 
-def _first_difference(one: Sequence[object], other: Sequence[object]) -> int:
+def first_difference(one: Sequence[object], other: Sequence[object]) -> int:
     if one == other:
         return 0
     differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)

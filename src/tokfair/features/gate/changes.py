@@ -21,6 +21,7 @@ class Breach:
     rule: str
     message: str
     waiver: str | None = None  # the reason why it is waived
+    key: str | None = None  # FILE or FILE:KEY, by which a waiver can name this breach alone
 
 
 @dataclass(frozen=True)

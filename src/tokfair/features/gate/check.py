@@ -13,9 +13,10 @@ import pandas as pd
 from tokfair.core.errors import InputError, TokfairError, UnavailableError, describe
 from tokfair.core.files import StrPath, user_path
 from tokfair.features.gate import causes, reports, rules, sides
+from tokfair.features.gate.changes import Breach
 from tokfair.features.gate.options import CheckOptions
 from tokfair.features.gate.policy import Policy, load_policy
-from tokfair.features.gate.sides import NotComparableError, Setup, Side
+from tokfair.features.gate.sides import NotComparableError, Setup, Side, UnloadableError
 from tokfair.features.gate.text import as_markdown, footnotes, headline, print_verdict
 from tokfair.output.answer import Answer
 
@@ -157,6 +158,12 @@ def _check(options: CheckOptions) -> Verdict:
     policy, origin = load_policy(options, saved and saved.absolute().parent)
     try:
         old, new, setup = sides.open_sides(options)
+    except UnloadableError as error:
+        pairs = tuple(
+            rules.TokenizerPair(label, label, (), tuple(Breach("loads", line) for line in lines))
+            for label, lines in error.errors.items()
+        )
+        return Verdict(notes=error.problems, pairs=pairs, policy_origin=origin)
     except UnavailableError as error:
         problems = error.problems if isinstance(error, NotComparableError) else (str(error),)
         return Verdict(problems, policy_origin=origin)

@@ -1,12 +1,23 @@
 """How a tokenizer changed as a whole, whether or not the corpus shows it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from tokfair.backends.decoders import garbling_warning
 from tokfair.backends.identity.definition import BARE_TEMPLATE
+from tokfair.backends.identity.folder import folder_of
+from tokfair.backends.identity.loading import load_errors
+from tokfair.core.display import counted
 from tokfair.core.errors import TokfairError, listed
+from tokfair.features.gate.files import FileComparison
 from tokfair.features.gate.sides import Side
 from tokfair.features.gate.snapshot import Identity
+
+# If both sides recorded their own file's settings, those say more than these digests.
+_STAGES = ("normalizer", "pre-tokenizer", "decoder", "model")
+_SAVED_SETTINGS = {"truncation": "truncation", "padding": "padding", "dropout": "model.dropout"}
 
 
 @dataclass(frozen=True)
@@ -14,13 +25,17 @@ class Finding:
     rule: str | None  # the rule that it breaks, or None if it is only a note
     message: str
     is_known: bool = True  # if not, the message says why the rule cannot be judged
+    key: str | None = None  # FILE or FILE:KEY, for a difference in a file
 
 
 def findings(old: Side, new: Side, labels: tuple[str, str]) -> Iterator[Finding]:
     before, after = old.snapshot.identities.get(labels[0]), new.snapshot.identities.get(labels[1])
+    yield from _defects(before, after, old, new, labels)
     if before and after:
         yield from _settings(before, after)
-        yield from _ids_and_pipeline(before, after, old, new, labels)
+        differences = list(_file_differences(before, after, new, labels[1]))
+        yield from _ids_and_pipeline(before, after, old, new, labels, differences)
+        yield from differences
         yield from (Finding("keep_ids", line) for line in _special_token_changes(before, after))
         yield from _folder_tokens(before, after, new, labels[1])
         if unseen := _unchecked_roles(before, after):
@@ -40,6 +55,68 @@ def edge_cases_broken(before: Identity | None, after: Identity | None) -> list[s
         return []
     gone = [name for name in before.returns if name not in after.returns]
     return gone + [name for name in before.spells if name not in after.returns + after.spells]
+
+
+def _defects(
+    before: Identity | None, after: Identity | None, old: Side, new: Side, labels: tuple[str, str]
+) -> Iterator[Finding]:
+    """Faults of the candidate itself: it does not load as saved, or added tokens are garbled."""
+    origins = old.snapshot.tokenizers[labels[0]], new.snapshot.tokenizers[labels[1]]
+    is_older = before.files is None if before else old.snapshot.metric_version == 1
+    # Upgrading tokfair must not fail a build whose tokenizer and baseline have not changed.
+    is_exempt = is_older and origins[0].fingerprint == origins[1].fingerprint
+    if after:
+        for finding in _load_failures(new, labels[1]):
+            yield Finding(None, finding.message) if is_exempt else finding
+
+    def is_new(token: str, index: int) -> bool:
+        if before and is_older:
+            return not before.has_ids(index, index) and token not in before.folder_tokens
+        return not (before and token in before.garbled)
+
+    garbled = [token for token, n in after.garbled.items() if is_new(token, n)] if after else []
+    if garbled and not is_exempt:
+        yield Finding("max_round_trip_fall", garbling_warning(garbled))
+
+
+def _load_failures(new: Side, label: str) -> Iterator[Finding]:
+    try:
+        source = new.source(label)
+    except (TokfairError, OSError):
+        yield Finding("loads", "the candidate's file is gone or has changed", is_known=False)
+        return
+    if source.files:
+        # A file with a hash that the catalogue pins is known to load.
+        is_pinned = source.name and not source.revision
+        errors = load_errors(source.files[0], None if is_pinned else source.backend)
+        yield from (Finding("loads", error) for error in errors)
+
+
+def _file_differences(
+    before: Identity, after: Identity, new: Side, label: str
+) -> Iterator[Finding]:
+    def candidate_folder() -> Path | None:
+        with suppress(TokfairError, OSError):
+            return folder_of(new.source(label))
+        return None
+
+    if before.files is None or after.files is None:
+        return
+    if error := before.save_error or after.save_error:
+        yield Finding("keep_pipeline", f"save_pretrained failed ({error})", is_known=False)
+        return
+    # The rule saved_settings already reports these.
+    reported = tuple(
+        f"tokenizer.json:{key}"
+        for name, key in _SAVED_SETTINGS.items()
+        if after.settings.get(name) not in (None, before.settings.get(name))
+    )
+    for key, message in FileComparison(before, after, candidate_folder).differences():
+        if not key.startswith(reported):
+            yield Finding("keep_pipeline", message, key=key)
+    names = listed(before.data_files or after.data_files or ())
+    if names and None in (before.data_files, after.data_files):
+        yield Finding(None, f"{names} could not be compared: one side is not a local folder")
 
 
 def _settings(before: Identity, after: Identity) -> Iterator[Finding]:
@@ -64,18 +141,23 @@ def _folder_tokens(before: Identity, after: Identity, new: Side, label: str) -> 
         moved = {name: index for name, index in moved.items() if entries.get(name) != index}
     names = listed((f"{name} was {index}" for name, index in moved.items()), 3)
     if moved and (is_taken or after.folder_roles is not None or after.folder_tokens):
-        yield Finding(
-            "keep_ids", f"tokens that the baseline's config adds moved or are gone: {names}"
-        )
+        message = f"tokens that the baseline's config adds moved or are gone: {names}"
+        yield Finding("keep_ids", message, key="tokenizer_config.json:added_tokens_decoder")
     elif moved:
         why = "the candidate has no config beside it"
         yield Finding(None, f"the tokens that a config adds ({names}) were not checked: {why}")
 
 
 def _ids_and_pipeline(
-    before: Identity, after: Identity, old: Side, new: Side, labels: tuple[str, str]
+    before: Identity,
+    after: Identity,
+    old: Side,
+    new: Side,
+    labels: tuple[str, str],
+    differences: list[Finding],
 ) -> Iterator[Finding]:
     vocabulary, pipeline = after.vocabulary, after.pipeline
+    repeated: list[str] = []
     if after.merges > before.merges or not all(before.has_ids(*run) for run in after.ids):
         try:  # the stored digests include the new tokens, so compute them without
             definition = new.definition(labels[1])
@@ -84,15 +166,34 @@ def _ids_and_pipeline(
             return
         vocabulary = definition.vocabulary_digest(before.ids)
         pipeline = definition.pipeline_digests(before.ids, before.merges)
+        repeated = definition.repeated_merges(before.merges)
+    file = after.main_file or "tokenizer"
     if vocabulary != before.vocabulary:
-        yield Finding("keep_ids", _changed_ids(before, after, old, new, labels))
-    parts = before.pipeline | pipeline
+        yield Finding(
+            "keep_ids", _changed_ids(before, after, old, new, labels), key=f"{file}:vocabulary"
+        )
     if before.format != after.format:
         why = f"the baseline's format is {before.format} and the candidate's {after.format}"
         why += ". If its folder has a file in the baseline's format, as a repair's does, give that"
         yield Finding("keep_pipeline", why, is_known=False)
-    elif changed := [part for part in parts if before.pipeline.get(part) != pipeline.get(part)]:
-        yield Finding("keep_pipeline", f"its pipeline changed: {', '.join(changed)}")
+        return
+
+    parts = before.pipeline | pipeline
+    changed = [part for part in parts if before.pipeline.get(part) != pipeline.get(part)]
+    if before.main_file and before.main_file == after.main_file:
+        names_tokens = any(
+            str(each.key).startswith(f"{file}:added_tokens.") for each in differences
+        )
+        already_named = (*_STAGES, "added tokens") if names_tokens else _STAGES
+        changed = [part for part in changed if part not in already_named]
+    for part in changed:
+        key = f"{file}:{part.replace(' ', '_')}"
+        was, now = (digests.get(part, "none") for digests in (before.pipeline, pipeline))
+        yield Finding("keep_pipeline", f"{key} changed (digest {was}, now {now})", key=key)
+    if repeated and "merges" not in changed:
+        key, examples = f"{file}:merges", listed((f'"{merge}"' for merge in repeated), 3)
+        what = f"{counted(len(repeated), 'merge')} of the baseline a second time ({examples})"
+        yield Finding("keep_pipeline", f"{key} lists {what}, which overrides their rank", key=key)
 
 
 def _without_the_candidate(before: Identity, after: Identity, why: str) -> Iterator[Finding]:

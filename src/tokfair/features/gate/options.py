@@ -69,7 +69,7 @@ class Limits(LanguageLimits):
         bool | None, Flag("Every id must still mean the same token, as a trained model needs.")
     ] = None
     keep_pipeline: Annotated[
-        bool | None, Flag("The normalizer, splitting, old merges and decoder must not change.")
+        bool | None, Flag("The tokenizer's files, configs and chat templates must not change.")
     ] = None
     same_ids: Annotated[
         Names,

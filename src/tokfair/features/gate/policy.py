@@ -36,22 +36,39 @@ class Waiver(Settings):
     languages: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
     tokenizer: str | None = None
+    keys: tuple[str, ...] = ()  # FILE or FILE:KEY, as a failure of keep_pipeline names it
     rules: tuple[str, ...] = LANGUAGE_RULES
 
     @model_validator(mode="after")
     def _is_specific(self) -> Self:
-        if not (self.languages or self.scripts or "rules" in self.model_fields_set):
-            raise InputError("A waiver needs `languages` or `scripts`, or else `rules`.")
+        has_rules = "rules" in self.model_fields_set
+        if not (self.languages or self.scripts or self.keys or has_rules):
+            raise InputError("A waiver needs `languages` or `scripts`, or else `rules` or `keys`.")
+        other_rules = has_rules and self.rules != ("keep_pipeline",)
+        if self.keys and (self.languages or self.scripts or other_rules):
+            raise InputError("`keys` only waives keep_pipeline. Put the rest in another waiver.")
         for rule in self.rules:
             if rule not in RULES:
                 raise unknown_name("rule", rule, RULES, f"The rules are: {', '.join(RULES)}.")
         return self
 
-    def covers(self, tokenizer: str, rule: str, language: str = "", script: str = "") -> bool:
+    def covers(
+        self,
+        tokenizer: str,
+        rule: str,
+        language: str = "",
+        script: str = "",
+        key: str | None = None,
+    ) -> bool:
         """Leave out the language for a breach by the tokenizer as a whole."""
+        if self.tokenizer not in (None, tokenizer):
+            return False
+        if self.keys:
+            nested = tuple(each + ("." if ":" in each else ":") for each in self.keys)
+            return key is not None and (key in self.keys or key.startswith(nested))
         everywhere = rule in TOKENIZER_RULES or not (self.languages or self.scripts)
         here = everywhere or language in self.languages or script in self.scripts
-        return here and rule in self.rules and self.tokenizer in (None, tokenizer)
+        return here and rule in self.rules
 
 
 class Policy(Limits, Budget):
@@ -79,9 +96,16 @@ class Policy(Limits, Budget):
         budgets = filter(None, (self.languages.get(language), self.scripts.get(script), self))
         return next((budget for budget in budgets if rule in budget.model_fields_set), None)
 
-    def waiver(self, tokenizer: str, rule: str, language: str = "", script: str = "") -> str | None:
+    def waiver(
+        self,
+        tokenizer: str,
+        rule: str,
+        language: str = "",
+        script: str = "",
+        key: str | None = None,
+    ) -> str | None:
         """The reasons of the waivers that cover a breach, or None if none does."""
-        where = (tokenizer, rule, language, script)
+        where = (tokenizer, rule, language, script, key)
         return "; ".join(each.reason for each in self.waivers if each.covers(*where)) or None
 
     def resolved(self, run: Snapshot) -> Self:

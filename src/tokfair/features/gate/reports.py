@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _REPORT_MARKS = (b'<testsuites name="tokfair"', b"## tokfair: ")
 _WHOLE_TOKENIZER = {
+    "loads": "Loads as saved (loads)",
     "max_gini": "Gini",
     "saved_settings": "Saved settings (saved_settings)",
     "max_round_trip_fall": "Round trip outside the corpus (max_round_trip_fall)",

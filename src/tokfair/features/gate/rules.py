@@ -17,6 +17,8 @@ from tokfair.features.gate.sides import MOST_NAMED, Side
 from tokfair.features.gate.snapshot import Snapshot
 from tokfair.metrics.ranking import gini
 
+_MOST_IN_A_NOTE = 4
+
 
 @dataclass(frozen=True)
 class TokenizerPair:
@@ -26,9 +28,10 @@ class TokenizerPair:
     candidate: str
     changes: tuple[Change, ...]  # failures first, then by size
     breaches: tuple[Breach, ...]  # by the tokenizer as a whole
-    notes: tuple[str, ...]
-    problems: tuple[str, ...]  # rules that the user asked for and that could not be evaluated
-    ginis: tuple[int, float, float] | None  # the number of languages, and the Gini of each side
+    notes: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()  # rules that the user asked for and that cannot be evaluated
+    ginis: tuple[int, float, float] | None = None  # the number of languages, and both Ginis
+    is_modified: bool = False  # even if no count shows it
     causes: tuple[Cause, ...] = ()
 
     @property
@@ -56,10 +59,14 @@ def compare(old: Side, new: Side, labels: tuple[str, str], policy: Policy) -> To
         fails = is_edit and _fails_on_edge_cases(broken, changes, policy)
         message = f"the round trip fell outside the corpus, on {listed(broken, MOST_NAMED)}"
         found.append(Finding("max_round_trip_fall" if fails else None, message))
-    found += _gini_ceiling(now.gini_premiums(labels[1], saved.languages), policy)
+    is_modified = any(each.rule not in (None, "loads") and each.is_known for each in found)
+    has_files = not (saved.lacks_files or now.lacks_files)
+    found = [_under_policy(each, policy, has_files=has_files) for each in found]
+    if policy.max_gini is not None:
+        found += _gini_ceiling(now.gini_premiums(labels[1], saved.languages), policy.max_gini)
 
     breaches = tuple(
-        Breach(each.rule, each.message, policy.waiver(labels[1], each.rule))
+        Breach(each.rule, each.message, policy.waiver(labels[1], each.rule, key=each.key), each.key)
         for each in found
         if each.rule and each.is_known and policy.enforces(each.rule)
     )
@@ -67,21 +74,36 @@ def compare(old: Side, new: Side, labels: tuple[str, str], policy: Policy) -> To
     notes = (*_notes(found, policy), *(line for line, is_required in unchecked if not is_required))
     problems = tuple(line for line, is_required in unchecked if is_required)
     ginis = _ginis(changes, saved, now, labels)
-    return TokenizerPair(*labels, changes, breaches, notes, problems, ginis)
+    return TokenizerPair(*labels, changes, breaches, notes, problems, ginis, is_modified)
 
 
 def unused_waivers(pairs: Sequence[TokenizerPair], policy: Policy) -> Iterator[str]:
-    broken = [(pair.candidate, each.rule, "", "") for pair in pairs for each in pair.breaches]
+    broken = [
+        (pair.candidate, each.rule, "", "", each.key) for pair in pairs for each in pair.breaches
+    ]
     broken += [
-        (pair.candidate, breach.rule, change.language, change.text.script)
+        (pair.candidate, breach.rule, change.language, change.text.script, None)
         for pair in pairs
         for change in pair.changes
         for breach in change.breaches
     ]
     for waiver in policy.waivers:
         if not any(waiver.covers(*where) for where in broken):
-            named = listed([*waiver.languages, *waiver.scripts] or waiver.rules, MOST_NAMED)
+            named = listed(
+                [*waiver.languages, *waiver.scripts, *waiver.keys] or waiver.rules, MOST_NAMED
+            )
             yield f"The waiver for {named} was not needed: {waiver.reason}"
+
+
+def _under_policy(finding: Finding, policy: Policy, *, has_files: bool) -> Finding:
+    """Assign a finding to the rule that this policy judges it by."""
+    if finding.rule == "max_round_trip_fall" and isinf(policy.max_round_trip_fall):
+        return replace(finding, rule=None)
+    if finding.rule != "keep_ids" or not finding.key:
+        return finding
+    if has_files and policy.keep_pipeline and not policy.keep_ids:  # the file still differs
+        return replace(finding, rule="keep_pipeline", message=f"{finding.key}: {finding.message}")
+    return replace(finding, key=None)
 
 
 def _language_changes(
@@ -134,8 +156,8 @@ def _broken_rules(change: Change, policy: Policy, reference: str) -> Iterator[tu
         yield "max_premium", f"premium is {shown}, over the ceiling of {ceiling:g}"
 
 
-def _gini_ceiling(premiums: Sequence[float], policy: Policy) -> Iterator[Finding]:
-    if len(premiums) > 1 and (limit := policy.max_gini) is not None:
+def _gini_ceiling(premiums: Sequence[float], limit: float) -> Iterator[Finding]:
+    if len(premiums) > 1:
         value = Fraction(str(float(gini(np.array(premiums)))))
         if _exceeds(value, limit):
             shown = _formatted(value, limit, 3)
@@ -163,14 +185,17 @@ def _fails_on_edge_cases(broken: Sequence[str], changes: Iterable[Change], polic
 
 
 def _notes(found: Sequence[Finding], policy: Policy) -> Iterator[str]:
-    """Mention what a stricter policy would fail. If ids changed, the pipeline is left out."""
+    """Mention what a stricter policy would fail."""
     known = [finding for finding in found if finding.is_known]
     yield from (f"{finding.message}." for finding in known if finding.rule is None)
     for rule, flag in (("keep_ids", "--keep-ids"), ("keep_pipeline", "--keep-pipeline")):
-        if messages := [finding.message for finding in known if finding.rule == rule]:
-            if not policy.enforces(rule):
-                yield f"{'; '.join(messages)}. For a trained model, {flag} fails on this."
-            return
+        messages = [finding.message for finding in known if finding.rule == rule]
+        if messages and not policy.enforces(rule):
+            more = f"; and {len(messages) - _MOST_IN_A_NOTE:,} more" * (
+                len(messages) > _MOST_IN_A_NOTE
+            )
+            shown = "; ".join(messages[:_MOST_IN_A_NOTE])
+            yield f"{shown}{more}. For a trained model, {flag} fails on this."
 
 
 def _unchecked_rules(
@@ -206,7 +231,7 @@ def _unchecked_rules(
 
     for finding in found:
         if finding.rule and not finding.is_known and policy.enforces(finding.rule):
-            is_default = finding.rule == "saved_settings"
+            is_default = finding.rule in ("saved_settings", "loads")
             is_waived = policy.waiver(candidate, finding.rule)
             yield _not_checked(finding.rule, finding.message), not (is_default or is_waived)
 
@@ -214,6 +239,7 @@ def _unchecked_rules(
 def _not_checked(rule: str, why: str) -> str:
     subject = {
         "max_round_trip_fall": "the round trip",
+        "loads": "whether it loads as saved",
         "saved_settings": "saved truncation, padding or dropout",
     }.get(rule)
     named = f"{subject} ({rule})" if subject else rule

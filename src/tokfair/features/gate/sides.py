@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any, Self
 
 from tokfair.backends import Source, Tokenizer, label_of, locate
 from tokfair.backends.identity import Definition, definition_of
+from tokfair.backends.identity.loading import load_errors
+from tokfair.backends.model_folder import MAIN_FILES
 from tokfair.core.config import TokenizerSpec, looks_like_path
 from tokfair.core.errors import InputError, TokfairError, UnavailableError, listed
-from tokfair.core.files import as_source, user_path
+from tokfair.core.files import as_source, refuse_lfs_pointer, user_path
 from tokfair.corpora.corpus import Corpus
 from tokfair.counting import encoder
 from tokfair.features.gate import baseline_file
@@ -30,6 +33,14 @@ class NotComparableError(UnavailableError):
     def __init__(self, *problems: str) -> None:
         super().__init__(" ".join(problems))
         self.problems = problems
+
+
+class UnloadableError(NotComparableError):
+    """The candidate could not be measured, and its own library refuses it too."""
+
+    def __init__(self, errors: Mapping[str, list[str]], *problems: str) -> None:
+        super().__init__(*problems)
+        self.errors = errors  # by label
 
 
 @dataclass(frozen=True)
@@ -60,12 +71,13 @@ class Side:
 
     def _loaded(self, label: str) -> tuple[Tokenizer, Source]:
         if label not in self._latest:
-            source = self._source(label)
+            source = self.source(label)
             self._latest.clear()
             self._latest[label] = encoder.load(source), source
         return self._latest[label]
 
-    def _source(self, label: str) -> Source:
+    def source(self, label: str) -> Source:
+        """The files that were measured. Raises UnavailableError if they are gone or changed."""
         role, origin = self.role, self.snapshot.tokenizers[label]
         if self.snapshot.only_counts(label):
             raise UnavailableError(f"The {role} gives only counts.")
@@ -131,6 +143,8 @@ class Setup:
         config = self.inputs.config.override(tokenizers=specs)
         execution = self.inputs.execution
         result = runner.measure(config, execution, self.corpus, live)
+        if role == "candidate" and result.failures:
+            _raise_if_unloadable(result, live)
         return Side.of(result, role, live, offline=execution.offline)
 
     def _completed(self, spec: TokenizerSpec) -> TokenizerSpec:
@@ -189,6 +203,24 @@ def _require_baseline(given: Any) -> None:
     is_name = label == spec.source.lower()
     if not is_name and looks_like_path(spec.source) and not user_path(spec.source).exists():
         raise NotComparableError(missing)
+
+
+def _raise_if_unloadable(result: Result, live: Mapping[str, Source]) -> None:
+    """A missing file or a Git LFS pointer is a fault of the checkout, and not a regression."""
+    errors = {}
+    failed = set(result.premiums["tokenizer"][result.premiums["status"] == "failed"])
+    for label in sorted(failed - live.keys()):
+        measured = result.manifest["tokenizers"][label]
+        path = user_path(measured["source"])
+        files = (file for file in (path, *(path / name for name in MAIN_FILES)) if file.is_file())
+        if file := next(files, None):
+            with suppress(InputError):
+                refuse_lfs_pointer(file)
+                is_unrecognised = not measured["backend"] and file.name == "tokenizer.json"
+                backend = "huggingface" if is_unrecognised else measured["backend"]
+                errors[label] = list(load_errors(file, backend))
+    if any(errors.values()):
+        raise UnloadableError(errors, *result.failures)
 
 
 def refuse_measuring_options(options: SideOptions) -> None:
@@ -253,13 +285,22 @@ def _corpus_differences(old: Snapshot, name: str, digests: Mapping[str, str]) ->
 
 def cautions(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """Notes on differences that do not prevent a comparison."""
-    if old.metric_version != new.metric_version:
-        older, newer = sorted((old.metric_version, new.metric_version))
-        side = "baseline" if old.metric_version == older else "candidate"
-        yield (
-            f"The {side} has metric version {older}. Version {newer} corrects the counts of a few "
-            f"tokenizers, so a small change may come from tokfair. Measure the {side} again."
-        )
+    for role, side, other in (("baseline", old, new), ("candidate", new, old)):
+        effects = []
+        if side.metric_version < other.metric_version:
+            effects.append(
+                f"It has metric version {side.metric_version}, so a small change may come from "
+                "tokfair's own corrections."
+            )
+        if side.lacks_files or side.metric_version == 1:
+            effects.append(
+                "It does not record configs and chat templates, so they were not compared."
+            )
+        if effects:
+            yield (
+                f"The {role} was written by an older tokfair. {' '.join(effects)} To refresh it, "
+                "run `tokfair baseline FILE TOKENIZER`, or `tokfair run` for a result."
+            )
     for kind, added in (
         ("Tokenizers", new.tokenizers.keys() - paired_labels(old, new).values()),
         ("Languages", new.languages.keys() - old.languages.keys()),

@@ -18,6 +18,8 @@ from tokfair.result import Result
 HASH_DIGITS = 16
 COUNTING_OPTIONS = ("reference", "normalize", "joined", "lossy_above")
 
+Value = str | tuple[str, ...]  # JSON, or the lines of a chat template
+
 _MOST_IDS = 100_000_000
 
 
@@ -57,6 +59,12 @@ class Identity(Settings):
     folder_roles: dict[str, str] | None = None
     folder_tokens: dict[str, int] = Field(default_factory=dict)  # that only its config lists
     special: dict[str, int] = Field(default_factory=dict)
+    # Formats 1 and 2 do not record the rest, and so have None as `files`.
+    garbled: dict[str, int] = Field(default_factory=dict)  # added tokens that 0.2x decodes wrongly
+    main_file: str | None = None  # the name under which `files` has the tokenizer's own settings
+    save_error: str | None = None  # why a transformers object's configs could not be read
+    data_files: dict[str, tuple[int, str]] | None = None  # entries and digest; None if not seen
+    files: dict[str, dict[str, Value]] | None = None  # by file name, then key
 
     @model_validator(mode="after")
     def _has_valid_ids(self) -> Self:
@@ -120,6 +128,11 @@ class Snapshot(Settings):
         count, segments = len(self.languages), self.languages[self.config.reference].segments
         size = f", {counted(segments, 'segment')}" if segments else ""
         return f"{counted(count, 'language')} of {self.corpus_name}{size}"
+
+    @property
+    def lacks_files(self) -> bool:
+        """Whether it was measured before tokfair recorded configs and chat templates."""
+        return any(identity.files is None for identity in self.identities.values())
 
     def only_counts(self, label: str) -> bool:
         return any(totals.lost is None for totals in self.counts[label].values())

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from tokfair.backends.identity.settings import as_value
 from tokfair.core.display import NOTHING, Table, counted, markdown_text, number, printable
 from tokfair.core.errors import listed
 from tokfair.core.spans import Span
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from tokfair.features.gate.check import Verdict
 
 _COMMENT_LIMIT = 65_536  # GitHub counts characters; bytes are never fewer
+_MOST_BREACHES = 30
 _ROWS_TO_TRY = (None, 100, 50, 20, 10, 3, 0)
 _SECTIONS = {
     "failed": "Failed",
@@ -155,16 +157,21 @@ def _pair_blocks(pair: TokenizerPair, rows: int | None) -> Iterator[Block]:
     outcomes = Counter(change.outcome for change in pair.changes)
     summary = ", ".join(f"{n} {outcome}" for outcome, n in outcomes.items())
     if outcomes.keys() == {"same"}:
-        differs = bool(pair.breaches) or any(change.same_ids is False for change in pair.changes)
-        languages = counted(outcomes["same"], "language")
-        summary = f"no change{' of count' * differs} in {languages}"
+        differs = pair.is_modified or any(change.same_ids is False for change in pair.changes)
+        summary = f"the same counts in {counted(outcomes['same'], 'language')}"
+        summary += ", but the tokenizer has changed" * differs
         if not pair.breaches:
             yield f"{pair.title}: {summary}."
             return
-    yield Heading(f"{pair.title}: {summary}")
-    for breach in pair.breaches:
+    yield Heading(f"{pair.title}: {summary or 'not measured'}")
+    breaches = sorted(pair.breaches, key=lambda breach: bool(breach.waiver))
+    for breach in breaches[:_MOST_BREACHES]:
         line = f"({breach.rule}): {breach.message}."
         yield f"Waived {line} {breach.waiver}" if breach.waiver else f"Failed {line}"
+    if rest := len(breaches[_MOST_BREACHES:]):
+        yield f"There are {rest:,} more differences, which --json lists."
+    if key := next((each.key for each in breaches if each.key and not each.waiver), None):
+        yield f"To accept an intended difference, add a waiver with keys = [{as_value(key)}]."
     for outcome, title in _SECTIONS.items():
         if changes := [change for change in pair.changes if change.outcome == outcome]:
             if shown := changes[:rows]:

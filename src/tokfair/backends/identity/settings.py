@@ -1,0 +1,124 @@
+"""Record a tokenizer's settings as keys and values, so that any difference can be named later.
+
+A value is JSON on one line, or for a chat template the list of its lines.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tokfair.backends.base import Source, Tokenizer
+from tokfair.backends.tokenizers_api import Spec
+
+KeyValues = dict[str, Any]
+
+_LONGEST_VALUE = 2000  # a longer one, such as a precompiled normalizer, is stored as a digest
+TOKEN_FLAGS = ("lstrip", "rstrip", "single_word", "normalized", "special")
+
+# The keys of a tokenizer.json that may be left out, by type of component, with their defaults.
+_DEFAULTS: dict[str, Spec] = {
+    "file": dict.fromkeys(
+        ("truncation", "padding", "normalizer", "pre_tokenizer", "post_processor", "decoder")
+    ),
+    "truncation": {"direction": "Right"},
+    "padding": {"pad_to_multiple_of": None},
+    "ByteLevel": {"use_regex": True},
+    "Metaspace": {"add_prefix_space": True, "prepend_scheme": "always", "split": True},
+    "BPE": dict.fromkeys(("fuse_unk", "byte_fallback", "ignore_merges"), False)
+    | dict.fromkeys(("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")),
+    "Unigram": {"byte_fallback": False},
+}
+
+
+def main_settings(tokenizer: Tokenizer, source: Source) -> tuple[str, KeyValues] | None:
+    """The usual name of the tokenizer's own file, and all that it says besides its vocabulary."""
+    own: Any = tokenizer
+    if source.backend == "huggingface":
+        spec = own.settings if source.live else json.loads(source.read())
+        return "tokenizer.json", _of_tokenizer_json(spec)
+    if source.backend == "sentencepiece":
+        return "tokenizer.model", _of_sentencepiece(own.model)
+    if source.backend == "tekken":
+        spec = json.loads(source.read())
+        del spec["vocab"], spec["config"]["default_vocab_size"]
+        spec["config"].pop("num_vocab_tokens", None)
+        return "tekken.json", dict(_flattened(spec))
+    return None
+
+
+def as_value(value: Any) -> str:
+    return encodable(json.dumps(value, sort_keys=True, ensure_ascii=False))
+
+
+def encodable(text: str) -> str:
+    """Escape half of a surrogate pair, which JSON allows and UTF-8 does not."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def token_value(token: Any) -> str:
+    """An added token without its false flags. A flag that is missing is recorded as null."""
+    if not isinstance(token, dict):
+        return as_value(token)
+    stated = dict.fromkeys(TOKEN_FLAGS) | token
+    return as_value({k: v for k, v in stated.items() if k not in TOKEN_FLAGS or v is not False})
+
+
+def _of_tokenizer_json(spec: Spec) -> KeyValues:
+    model = {key: value for key, value in spec["model"].items() if key not in ("vocab", "merges")}
+    implied = "Unigram" if "unk_id" in model else "BPE"  # older files leave the type out
+    model.setdefault("type", "WordPiece" if "max_input_chars_per_word" in model else implied)
+    stages = {key: value for key, value in spec.items() if key != "added_tokens"} | {"model": model}
+    added = enumerate(spec.get("added_tokens") or [])
+    return dict(_flattened(_without_defaults(stages, "file"))) | {
+        f"added_tokens.{position}": token_value(token) for position, token in added
+    }
+
+
+def _without_defaults(node: Any, name: str) -> Any:
+    if isinstance(node, list):
+        return [_without_defaults(item, "") for item in node]
+    if not isinstance(node, dict):
+        return node
+    defaults = _DEFAULTS.get(str(node.get("type", name)), {})
+    return {
+        key: _without_defaults(value, key)
+        for key, value in node.items()
+        if key != "str_rep"  # an old copy of Metaspace's `replacement`, which nothing reads
+        and (key not in defaults or as_value(value) != as_value(defaults[key]))
+    }
+
+
+def _flattened(node: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """Nested keys become dotted ones, such as `normalizer.normalizers.0.type`."""
+    if isinstance(node, list) and any(isinstance(item, dict) for item in node):
+        node = dict(enumerate(node))
+    if isinstance(node, Mapping) and node:
+        for key in sorted(node):
+            yield from _flattened(node[key], (*path, str(key)))
+    else:
+        value = as_value(node)
+        yield ".".join(path), _digest(value.encode()) if len(value) > _LONGEST_VALUE else value
+
+
+def _of_sentencepiece(content: bytes) -> KeyValues:
+    """Training options count too: the converters of transformers and llama.cpp read some."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    model = ModelProto.FromString(content)
+    model.trainer_spec.ClearField("vocab_size")
+    settings = {}
+    for part in ("trainer_spec", "normalizer_spec", "denormalizer_spec"):
+        for field, value in getattr(model, part).ListFields():
+            if value == field.default_value:
+                continue
+            if isinstance(value, bytes):
+                settings[f"{part}.{field.name}"] = _digest(value)
+            else:
+                plain = value if isinstance(value, str | int | float) else list(value)
+                settings |= dict(_flattened(plain, (part, field.name)))
+    return settings
+
+
+def _digest(content: bytes) -> str:
+    return as_value(f"sha256:{hashlib.sha256(content).hexdigest()[:16]}")
