@@ -13,11 +13,16 @@ _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 
+def escaped(text: str) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    return _FORMULA.sub("'", text)
+
+
 def write(table: pd.DataFrame, path: Path, signature: "str | pd.Series[str]") -> None:
     safe = table.assign(signature=signature)
     for column in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[column]):
-            safe[column] = [_FORMULA.sub("'", text) for text in safe[column]]
+            safe[column] = [escaped(text) for text in safe[column]]
     safe.to_csv(path, index=False, lineterminator="\n")
 
 
