@@ -120,3 +120,14 @@ def test_a_fault_in_a_packed_file_names_it_and_not_the_cache(write, load, is_one
         path = write({f"{name}.gz": gzip.compress(content) for name, content in files.items()})
     with pytest.raises(InputError, match=r"^de\.txt is not UTF-8"):
         load(path)
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE])
+def test_a_huge_header_is_refused_before_it_is_read(tmp_path, load, kind):
+    header = tarfile.TarInfo("././@LongLink")
+    header.type, header.size = kind, 4_800_000_000
+    (tmp_path / "a.tar.gz").write_bytes(
+        gzip.compress(header.tobuf(tarfile.GNU_FORMAT) + bytes(9999))
+    )
+    with pytest.raises(InputError, match="header of 4,800,000,000 bytes"):
+        load(tmp_path / "a.tar.gz")

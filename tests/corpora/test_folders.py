@@ -65,7 +65,7 @@ def test_tables_of_several_kinds_and_one_of_something_else(write, load):
     }
     corpus = load(write(files))
     assert corpus.segments == BOTH
-    assert "name no languages: c.tsv" in corpus.said
+    assert "lack the fields: c.tsv" in corpus.said
 
 
 def test_a_stray_table_excuses_no_unequal_text_files(write, load):

@@ -129,7 +129,7 @@ def test_an_ordinary_data_file_holds_no_languages(load_file, text):
 
 def test_source_and_target_need_their_languages_named(table):
     columns = [("src", EN), ("tgt", DE)]
-    with pytest.raises(InputError, match=r'columns = \{ en = "src", de = "tgt" \}'):
+    with pytest.raises(InputError, match="--text en=src --text de=tgt"):
         table(*columns)
     with pytest.raises(InputError, match="language of: tgt"):
         table(*columns, columns={"en": "src"})

@@ -17,9 +17,10 @@ from tokfair.core.config import CorpusSpec, looks_like_path
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import user_path
 from tokfair.core.texts import Texts
-from tokfair.corpora import discovery, in_memory, named
+from tokfair.corpora import discovery, fields, in_memory, named
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.notes import language_note
+from tokfair.corpora.reader import names_fields
 from tokfair.corpora.readers import dataset
 from tokfair.sources import catalog
 
@@ -36,10 +37,15 @@ def from_mapping(
     segments: "Mapping[str, Iterable[str | None]] | pd.DataFrame", spec: CorpusSpec | None = None
 ) -> Corpus:
     """None, NaN and blank strings are gaps. A DataFrame is read like a table in a file."""
-    splits = spec.splits if spec else ()
-    if isinstance(segments, Mapping):
-        return in_memory.from_lists(segments).only_splits(splits)
-    return _without_single_document(in_memory.from_frame(segments).only_splits(splits))
+    spec = spec or CorpusSpec(source="")
+    if not isinstance(segments, Mapping):
+        corpus = fields.checked(in_memory.from_frame(segments, spec))
+        return _without_single_document(corpus.only_splits(spec.splits))
+    if names_fields(spec):
+        raise InputError(
+            "`text` and `id` apply to a DataFrame or a file, not to lists of segments."
+        )
+    return in_memory.from_lists(segments).only_splits(spec.splits)
 
 
 def _without_single_document(corpus: Corpus) -> Corpus:

@@ -37,7 +37,7 @@ class Alignment:
         return self._positions.get(key) not in self._texts.get(language, {})
 
     def describe(self, key: Hashable, **facts: str) -> None:
-        """Give a segment its document, domain or split, if it has none yet."""
+        """Give a segment its document, domain, split or field, if it has none yet."""
         if (position := self._positions.get(key)) is not None:
             for kind, fact in facts.items():
                 if fact:
@@ -53,9 +53,10 @@ class Alignment:
         if len(filled) > 1 and sum(map(len, filled.values())) == len(set().union(*filled.values())):
             raise InputError(
                 f"{name}: no segment is in two languages. Translations of one segment need the "
-                "same id, key or row."
+                "same id, key or row. In a table or JSON file, name the id with --id FIELD."
             )
         documents, domains, splits = (self._facts[f] for f in ("document", "domain", "split"))
+        fields = self._facts["field"]
         if len(set(documents.values())) == 1:
             documents = dict.fromkeys(positions, next(iter(documents.values())))
         return Corpus(
@@ -69,6 +70,7 @@ class Alignment:
             if len(set(domains.values())) > 1
             else None,
             splits=[splits.get(at, "") for at in positions] if splits else None,
+            fields=[fields.get(at, "") for at in positions] if fields else None,
             notes=(
                 *dict.fromkeys(self.notes),
                 *note("Left out as pseudo-locales or notes for translators", pseudo),
@@ -108,10 +110,12 @@ def join_corpora(name: str, parts: Mapping[str, Corpus]) -> Corpus:
     documents: list[str] = []
     domains: list[str] = []
     splits: list[str] = []
+    fields: list[str] = []
     for key, part in parts.items():
         documents += (f"{key}: {each}" for each in part.documents or range(len(part)))
         domains += part.domains or [key] * len(part)
         splits += part.splits or [""] * len(part)
+        fields += part.fields or [""] * len(part)
     return Corpus(
         name,
         {
@@ -121,6 +125,9 @@ def join_corpora(name: str, parts: Mapping[str, Corpus]) -> Corpus:
         documents=documents if any(part.documents for part in parts.values()) else None,
         domains=domains,
         splits=splits if any(splits) else None,
+        fields=fields if any(fields) else None,
+        chosen_fields=frozenset().union(*(part.chosen_fields for part in parts.values())),
+        field_sizes=tuple(size for part in parts.values() for size in part.field_sizes),
         notes=merged((each for part in parts.values() for each in part.notes), spelled),
     )
 

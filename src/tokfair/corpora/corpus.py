@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Self
+from typing import NamedTuple, Self
 from unicodedata import normalize
 
 from tokfair.core import languages
@@ -28,6 +28,12 @@ class UnequalLengthsError(InputError):
         self.difference = difference
 
 
+class FieldSize(NamedTuple):
+    name: str
+    characters: int  # in all languages and splits
+    why_left_out: str = ""  # empty if the field is counted
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Aligned segments by language label. The optional sequences have one item per segment."""
@@ -41,6 +47,9 @@ class Corpus:
     quotable: bool = False  # whether its licence lets a report show its sentences
     notes: tuple[str, ...] = ()
     reader: str = ""  # the format that it was read as
+    fields: Sequence[str] | None = None  # the field of each segment, until `fields.checked` has run
+    chosen_fields: frozenset[str] = frozenset()  # those that the user named, which always count
+    field_sizes: tuple[FieldSize, ...] = ()
 
     def __post_init__(self) -> None:
         lengths = {code: len(texts) for code, texts in self.texts.items()}
@@ -75,6 +84,7 @@ class Corpus:
             documents=self.documents and taken(self.documents),
             domains=self.domains and taken(self.domains),
             splits=self.splits and taken(self.splits),
+            fields=self.fields and taken(self.fields),
         )
 
     def only_splits(self, wanted: Sequence[str]) -> Self:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError
 from tokfair.corpora.corpus import Corpus, checked_texts
 from tokfair.corpora.paths import is_metadata
-from tokfair.corpora.reader import NoTranslationsError
+from tokfair.corpora.reader import NoTranslationsError, names_fields
 from tokfair.corpora.tabular import formats
 from tokfair.corpora.tabular.build import build
 from tokfair.corpora.values import is_prose
@@ -14,13 +15,13 @@ from tokfair.corpora.values import is_prose
 _NAME = "own texts"
 
 
-def from_frame(frame: Any) -> Corpus:
+def from_frame(frame: Any, spec: CorpusSpec) -> Corpus:
     table = formats.table_from_frame(frame)
     try:
-        return build(_NAME, [table], {})
+        return build(_NAME, [table], spec)
     # If no column names a language, each column of prose is labelled by its name.
     except NoTranslationsError:
-        if not all(is_prose(field.sample) for field in table.fields):
+        if names_fields(spec) or not all(is_prose(field.sample) for field in table.fields):
             raise
         if any(is_metadata(field.name) and field.name != "source" for field in table.fields):
             raise

@@ -8,12 +8,14 @@ from tokfair.core.files import bundled
 from tokfair.corpora import discovery
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.credit import credited, text_digest
-from tokfair.corpora.reader import ReadRequest
+from tokfair.corpora.reader import ReadRequest, names_fields
 from tokfair.corpora.readers import dataset
 from tokfair.sources import archive, catalog, downloads
 
 
 def read(entry: catalog.CorpusEntry, spec: CorpusSpec, *, offline: bool) -> Corpus:
+    if names_fields(spec):
+        raise InputError(f"--text and --id do not apply to {entry.title}. Remove them.")
     if entry.hub:
         corpus = dataset.read_hub(_on_the_hub(entry, spec), offline=offline)
     elif entry.url:

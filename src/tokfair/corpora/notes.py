@@ -8,7 +8,7 @@ from tokfair.core.errors import listed
 from tokfair.core.notes import Note
 
 LEFT_OUT = "Files left out because no translations could be read from them"
-DUPLICATE_KEYS = "Keys given duplicates, of which the last text counts"
+DUPLICATE_KEYS = "Keys given twice (the last text is counted)"
 
 _MAX_LISTED = 8
 

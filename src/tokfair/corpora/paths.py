@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from tokfair.core import languages
 from tokfair.corpora.reader import File
+from tokfair.sources import archive
 
 Key = TypeVar("Key")
 # A column or a file with one of these words in its name holds metadata, not a language.
@@ -38,6 +39,19 @@ _PAIR = re.compile(
 )
 _SIDE = re.compile(r"(?<![A-Za-z])(src|sources?|tgt|trg|references?|ref(\.ref)?(\.?[A-Z])?)[-_./]")
 _LAST_PART = re.compile(rf"(?<![A-Za-z])({_PAIR_CODE})(?=(\.txt)?$)")
+
+TEXT_SUFFIXES = (".txt", ".text", ".dev", ".devtest", ".test", ".train")
+# These file types have a suffix that is also the code of a common language.
+_NO_LANGUAGE = (".arb", ".bak", ".bat", ".bin", ".man", ".mo", ".new", ".sh", ".so", ".ts")
+_SPLITS = ("train", "dev", "devtest", "test", "validation", "valid", "val")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(-[0-9a-f]+)?")
+# These language codes are far more likely to be ordinary words in a path.
+WORDS = frozenset(
+    "add arg as bar bin bug can cat div ext fan fat kit lab len log man men min my new or run "  # noqa: SIM905
+    "sh so sum tag ten the to ts war was".split()
+)
+# In source code, most short codes are something else: io, os, es, pt, cs, ml. These seldom are.
+_CLEAR_IN_CODE = re.compile(r"(?i:en|de|fr|ja|zh|ko|ru|eng|english)|[a-z]{2,3}[-_][A-Z]\w+")
 
 
 class Place(NamedTuple):
@@ -127,7 +141,7 @@ def locate_locales(paths: Mapping[File, str]) -> dict[File, Place]:
     """Like `locate`, for an app's files. It also finds the unlabelled file of source texts."""
     paths = {file: path for file, path in paths.items() if not _PROJECT_FILES.search(path)}
     found = locate(paths)
-    places = {file: place for file, place in found.items() if _may_be_language(place.label)}
+    places = {file: place for file, place in found.items() if may_be_language(place.label)}
     originals = {path: group for _, group in places.values() for path in _without_label(group)}
     for file, path in paths.items():
         if path in originals:
@@ -177,7 +191,7 @@ def unify_spellings(groups: Iterable[Collection[str]]) -> dict[str, str]:
     }
 
 
-def _may_be_language(label: str) -> bool:
+def may_be_language(label: str) -> bool:
     """Accept anything that looks like a code, since people write jp for Japanese."""
     if _HELPERS.fullmatch(label.lower()) or label.lower() in _ORIGINALS:
         return False
@@ -194,7 +208,55 @@ def _without_label(group: str) -> Iterator[str]:
 def pair_in_name(name: str) -> tuple[str, str] | None:
     """Return the pair of languages that a file's name ends with, as in `train.en-de.tsv`."""
     stem = name.rpartition("/")[2].rpartition(".")[0]
+    stem = stem.lower() if stem.isupper() else stem
+    if names := re.search(r"(?i)pairs in (.+?)-(.+?)( - [\d-]+)?$", stem):  # as Tatoeba writes it
+        return (names[1], names[2]) if all(map(languages.parse, names.groups()[:2])) else None
     return next((p for p in _pairs(stem) if re.search(f"{p[0]}[-_2]{p[1]}$", stem)), None)
+
+
+def locate_data(files: Sequence[File]) -> dict[File, Place]:
+    """Like `locate`, for the files of a data set. One without a language gets an empty label."""
+    found = locate({f: f.name[: len(f.name) - len(f.suffix)] + f.suffix for f in files})
+    found = {f: p for f, p in found.items() if not f.is_alone or is_language(p.label)}
+    if len({split_in(file.name) for file in found}) == 1:
+        found = as_one_group(found)
+    places = {file: found.get(file, Place("", file.name)) for file in files}
+    return {file: Place(place.label, data_group(place)) for file, place in places.items()}
+
+
+def data_group(place: Place) -> str:
+    """Remove shard numbers from a group, and a second mention of the language: it/test.it.jsonl."""
+    group = _SHARD.sub("", place.group)
+    label = re.escape(place.label)
+    return re.sub(rf"(?<![^\W_]){label}(?![^\W_])", "*", group) if label else group
+
+
+def split_in(name: str) -> str:
+    return next((word for word in words(name) if word in _SPLITS), "")
+
+
+def named_by_language(files: Sequence[File], is_code: Callable[[File], bool]) -> list[File]:
+    """Find the files whose paths differ only in naming two or more languages."""
+    groups: dict[str, dict[File, str]] = defaultdict(dict)
+    for file in files:
+        name = archive.without_suffix(file.name)
+        for label, group in _choices(name):
+            if not group.endswith(".*") or not is_code(file):
+                groups[group.lower()][file] = label
+    named: set[File] = set()
+    for members in (members for members in groups.values() if len(members) > 1):
+        labels = {each for each in members.values() if is_language(each)} - WORDS
+        count = len({tag.language for tag in map(languages.parse, labels) if tag})
+        is_clear = not all(map(is_code, members)) or any(map(_CLEAR_IN_CODE.fullmatch, labels))
+        if count > 1 and len(labels) * 2 >= len(members) and is_clear:
+            named.update(members)
+    return [file for file in files if file in named]
+
+
+def is_text_file(file: File) -> bool:
+    """Whether the name is like en.txt, news.de or test.en-ksw.ksw."""
+    is_coded = file.suffix not in _NO_LANGUAGE and is_language(file.suffix[1:])
+    return is_coded or file.suffix in TEXT_SUFFIXES or bool(side_of_pair(file.name))
 
 
 def side_of_pair(name: str) -> Place | None:
@@ -219,6 +281,10 @@ def without_side(name: str) -> str:
 def _pairs(text: str) -> Iterator[tuple[str, str]]:
     for match in _PAIR.finditer(text):
         first, second = filter(None, match.groups())
-        is_known = all(map(languages.parse, (first, second)))
+        # dev and all are codes of languages too, but not in yo_dev.tsv.
+        is_known = all(
+            languages.parse(code) and code not in (*_SPLITS, "all", "raw")
+            for code in (first, second)
+        )
         if is_known and first != second and any(map(languages.is_common, (first, second))):
             yield first, second

@@ -16,7 +16,8 @@ from tokfair.core.files import refuse_lfs_pointer, user_path
 from tokfair.corpora import load_corpus, paths
 from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, Corpus, UnequalLengthsError
 from tokfair.corpora.notes import note
-from tokfair.corpora.readers.lines import SUFFIXES
+from tokfair.corpora.reader import names_fields
+from tokfair.corpora.tabular.choice import FieldChoiceError, NotParallelError
 
 MAX_PARALLEL_BYTES = 200_000_000  # larger text is streamed, even if its lines are aligned
 
@@ -52,13 +53,16 @@ def load_text(
 ) -> Corpus | PlainText:
     """Text files are streamed if `plain`, or if they are large or not aligned."""
     path = user_path(spec.source)
-    text = _plain_text(path) if spec.source and path.exists() and not spec.splits else None
+    needs_reader = spec.splits or spec.columns or spec.subsets or names_fields(spec)
+    text = _plain_text(path) if spec.source and path.exists() and not needs_reader else None
     if text and (plain or _is_large(path)):
         return text
     try:
         return load_corpus(spec, offline=offline)
+    except NotParallelError as error:  # which does not matter for training
+        return load_corpus(spec.model_copy(update={"text": error.text}), offline=offline)
     except InputError as error:
-        if text is None:
+        if text is None or isinstance(error, FieldChoiceError):
             raise
         reason = "its files are not parallel text"
         if isinstance(error, UnequalLengthsError):
@@ -114,4 +118,4 @@ def _uncompressed_name(file: Path) -> Path:
 
 
 def _is_text(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES or paths.is_language(file.suffix[1:])
+    return file.suffix.lower() in paths.TEXT_SUFFIXES or paths.is_language(file.suffix[1:])

@@ -18,6 +18,12 @@ from tokfair.corpora.corpus import Corpus
 _PLAIN_WORD = re.compile(rb" [a-z\x80-\xff]{2,}(?![^ .,!?])|[\x80-\xff]{20}")
 # This is low because an app's Chinese can have more Latin letters in its placeholders.
 _OWN_SCRIPT_SHARE = 0.25
+_UNMATCHED = "Under half of a language's segments have a match in the reference"
+_UNMATCHED_ADVICE = (
+    " The reference has no text under the other ids or keys, so the premium rests on a small part."
+    " Check that the files are of the same version, name the field that matches them with --id,"
+    " or choose another --reference."
+)
 _NOT_NFC = "Text that is not NFC and may cost more tokens (try --normalize NFC)"
 _NOTABLE_SHARE = 0.005  # a smaller share of copies is usually quotations and titles
 Finding = tuple[float, str]  # its severity, and the detail to show
@@ -48,6 +54,7 @@ def warnings(corpus: Corpus, reference: str) -> list[Note]:
             "Lengths stop tracking the reference's, so lines may be shifted": _misaligned(
                 texts, source
             ),
+            _UNMATCHED: _unmatched(texts, source),
             "Text not in the script that its label implies": _wrong_script(code, texts),
             _NOT_NFC: _unnormalized(texts),
         }
@@ -56,7 +63,8 @@ def warnings(corpus: Corpus, reference: str) -> list[Note]:
             found[problem] += [(-finding[0], languages.named(code, finding[1]))] if finding else []
     return [
         Note(
-            f"{problem}: {listed((text for _, text in sorted(cases)), 4)}.",
+            f"{problem}: {listed((text for _, text in sorted(cases)), 4)}."
+            + (_UNMATCHED_ADVICE if problem == _UNMATCHED else ""),
             "not_nfc" if problem == _NOT_NFC else "text_quality",
         )
         for problem, cases in found.items()
@@ -107,6 +115,12 @@ def _segments(texts: Texts) -> list[bytes]:
 def _misaligned(texts: Texts, source: Texts) -> Finding | None:
     span = misaligned_range(texts.sizes, source.sizes)
     return (len(span), f"about segments {span.start + 1:,} to {span.stop:,}") if span else None
+
+
+def _unmatched(texts: Texts, source: Texts) -> Finding | None:
+    own = int(np.count_nonzero(texts.sizes))
+    shared = int(np.count_nonzero((texts.sizes > 0) & (source.sizes > 0)))
+    return (1 - shared / own, f"{shared:,} of {own:,}") if shared * 2 < own else None
 
 
 def _wrong_script(code: str, texts: Texts) -> Finding | None:

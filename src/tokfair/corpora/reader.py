@@ -1,5 +1,6 @@
 """The interface of a reader. Each module in `readers` defines one `Reader`."""
 
+import codecs
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,6 +13,8 @@ from tokfair.core.errors import InputError
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.notes import LEFT_OUT, note
 from tokfair.sources import archive
+
+_HEAD_BYTES = 16_384
 
 
 class NoTranslationsError(InputError):
@@ -35,6 +38,17 @@ class File:
             return self.stored
         return archive.unpack(self.stored) / self.stored.stem
 
+    @cached_property
+    def head(self) -> bytes:
+        """The start of the content, without a byte-order mark. UTF-16 is converted to UTF-8."""
+        if not self.path.is_file():  # such as a broken link
+            return b""
+        with self.path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return head.decode("utf-16", "ignore").encode()
+        return head.removeprefix(codecs.BOM_UTF8)
+
 
 @dataclass(frozen=True)
 class ReadRequest:
@@ -54,6 +68,11 @@ class ReadRequest:
             raise NoTranslationsError(
                 f"{self.name} is not a table. Remove `columns` and `subsets`."
             )
+
+
+def names_fields(spec: CorpusSpec) -> bool:
+    """Whether the user gave --text or --id."""
+    return bool(spec.text or spec.id)
 
 
 def tracked(files: Collection[File]) -> Iterator[File]:
@@ -82,3 +101,4 @@ class Reader:
     # True if most files of this type are not translations. An error in one of them is then only a
     # note, provided that another reader finds a corpus.
     is_optional: bool = False
+    has_fields: bool = False  # whether it applies --text and --id; if not, it is never given them

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
-from typing import IO
+from typing import IO, Any
 
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import cache_root, refuse_lfs_pointer, sha256, writing_to_cache
@@ -19,7 +19,10 @@ from tokfair.core.folders import fill_once
 SUFFIXES = (".tar", ".tgz", ".gz", ".tar.bz2", ".tar.xz", ".zip")
 MAX_BYTES = 1_000_000_000
 MAX_MEMBERS = 100_000
+MAX_HEADER_BYTES = 100_000  # of a tar member's long name or extended attributes
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+
+_HEADER_TYPES = (b"L", b"K", b"x", b"X", b"g")  # GNU's long names, and pax headers
 
 
 def unpack(archive: Path) -> Path:
@@ -35,6 +38,11 @@ def unpack(archive: Path) -> Path:
     with writing_to_cache():
         fill_once(place, lambda: _is_whole(place), fill)
     return place / "content"
+
+
+def without_suffix(name: str) -> str:
+    """Remove the suffix of a zip or tar archive, if the name has one."""
+    return re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", "", name)
 
 
 def as_packed(message: str) -> str:
@@ -104,8 +112,19 @@ def _extract_zip(archive: Path, folder: Path) -> None:
 
 
 def _extract_tar(archive: Path, folder: Path) -> None:
-    with tarfile.open(archive) as tar:
-        require_small(archive, (member.size for member in tar))
+    class BoundedInfo(tarfile.TarInfo):
+        # tarfile reads these headers into memory before it yields the member that they describe.
+        # This method is the hook that it offers to subclasses.
+        def _proc_member(self, tar: tarfile.TarFile) -> Any:
+            if self.type in _HEADER_TYPES and not 0 <= self.size <= MAX_HEADER_BYTES:
+                raise InputError(
+                    f"{archive} has a header of {self.size:,} bytes, over the limit of "
+                    f"{MAX_HEADER_BYTES:,}. Repack it."
+                )
+            return super()._proc_member(tar)  # type: ignore[misc]
+
+    with tarfile.open(archive, tarinfo=BoundedInfo) as tar:
+        require_small(archive, (m.size + m.offset_data - m.offset - tarfile.BLOCKSIZE for m in tar))
         # tarfile takes a cut between members for the end. The second end marker proves it is not,
         # and reading on makes the decompressor test its checksum.
         if not tar.fileobj or len(tar.fileobj.read(1 << 24)) < tarfile.BLOCKSIZE:

@@ -46,6 +46,7 @@ class Messages:
         """`files` are the files of the request that will be read."""
         self.name, self.original = request.name, source_language(request)
         self.notes: list[str] = list(request.using(files))
+        self.fields: dict[tuple[str, Hashable], str] = {}  # by group and key, where keys have one
         self._texts: Catalogues = defaultdict(dict)
         self._sources: Catalogues = defaultdict(dict)
         self._skipped: dict[str, Counter[str]] = defaultdict(Counter)
@@ -87,11 +88,12 @@ class Messages:
         alignment = Alignment()
         for (label, group), catalogue in catalogues.items():
             for key, text in catalogue.items():
+                field = self.fields.get((group, key), "")
                 for form in range(1 + ((group, key) in doubled)):
                     alignment.add(
                         spelled[label], (group, key, form), plurals.both_forms(text)[form]
                     )
-                    alignment.describe((group, key, form), domain=group)
+                    alignment.describe((group, key, form), domain=group, field=field)
         skipped = {
             spelled.get(label, label): listed(f"{n:,} {why}" for why, n in counts.items())
             for label, counts in self._skipped.items()

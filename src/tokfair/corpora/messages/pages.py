@@ -12,11 +12,6 @@ from tokfair.corpora.messages.catalogue import Messages, Skipped
 from tokfair.corpora.paths import Place
 from tokfair.corpora.reader import File, NoTranslationsError, ReadRequest, tracked
 
-# These language codes are far more likely to be ordinary words in a page's path.
-_WORDS = frozenset(
-    "add arg as bar bin bug can cat div ext fan fat kit lab len log man men min my new or run "  # noqa: SIM905
-    "sh so sum tag ten the to ts war was".split()
-)
 _BLOCK_TAGS = re.compile(r"br|d[dt]|div|figcaption|h[1-6r]|li|p|summary|t[dhr]")
 
 
@@ -67,7 +62,7 @@ def visible_text(html: str) -> str:
 def _names_language(label: str, others: int) -> bool:
     """`others` is the number of common languages among the page's siblings."""
     tag = languages.parse(label)
-    if not tag or not languages.is_common(label) or label.lower() in _WORDS:
+    if not tag or not languages.is_common(label) or label.lower() in paths.WORDS:
         return bool(tag) and not (tag and tag.variant) and others > 4
     return not tag.variant or label.lower() in ("pt-br", "zh-cn", "zh-tw")
 

@@ -26,6 +26,7 @@ _NOTE_FIELD = re.compile(
 _METADATA = re.compile(
     r"@.*|\$schema|//.*|_+(comments?|meta(data)?|notes?)\w*|smartling", re.DOTALL
 )
+_MIN_RECORDS = 5
 _SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)}|plural|[0-5])", re.DOTALL)
 
 
@@ -97,6 +98,33 @@ def _plural(fields: dict[str, Any], language: str) -> Text | None:
         return forms["other"]
     plural = plurals.from_forms(forms, language)
     return plural._replace(one=forms.get("1", plural.one))
+
+
+def fields_of(tree: Any, language: str) -> dict[str, str]:
+    """Map the key of each text in a list or in a set of records to its field, like `faq[].icon`."""
+    tree = _content(tree, language)
+    keyed = is_keyed_records(tree)
+
+    def walk(node: Any, key: tuple[str, ...], field: str) -> Iterator[tuple[str, str]]:
+        if isinstance(node, list):
+            for at, item in enumerate(node):
+                yield from walk(item, (*key, str(at)), f"{field}[]")
+        elif isinstance(node, dict):
+            for name, item in node.items():
+                step = "*" if keyed and not key else str(name)
+                yield from walk(item, (*key, str(name)), f"{field}.{step}" if field else step)
+        elif keyed or "[]" in field:
+            yield ".".join(key), field
+
+    return dict(walk(tree, (), ""))
+
+
+def is_keyed_records(tree: Any) -> bool:
+    """Whether the tree maps ids to records that all have the same fields."""
+    if not isinstance(tree, dict) or len(tree) < _MIN_RECORDS:
+        return False
+    shapes = {frozenset(each) if isinstance(each, dict) else None for each in tree.values()}
+    return len(shapes) == 1 and None not in shapes
 
 
 def plural_stems(found: Mapping[str, Text]) -> set[str]:

@@ -21,6 +21,18 @@ VARIABLE = re.compile(r"%(?:\d+\$)?#@([^@\s]+)@")
 _MAX_BRACKETS = 1000  # the parser recurses on the C stack
 
 
+class _Strings(dict[str, Any]):
+    """A dictionary that remembers the earlier values of keys that are given twice."""
+
+    def __init__(self) -> None:
+        self.replaced: list[tuple[str, Any]] = []
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key in self:
+            self.replaced.append((key, self[key]))
+        super().__setitem__(key, value)
+
+
 def read(request: ReadRequest) -> Corpus:
     """A table's .strings and .stringsdict are one group, and the second overrides the first."""
     tables = {file: file.name.rpartition(".")[0] + ".strings" for file in request.files}
@@ -53,7 +65,8 @@ def _entries(file: File, language: str) -> Entries:
     table = _parse(file.path)
     if not isinstance(table, dict):
         raise InputError(f"{file.path} is not a table of strings. Check it with `plutil -lint`.")
-    return ((key, _text(value, language)) for key, value in table.items())
+    pairs = [*getattr(table, "replaced", ()), *table.items()]  # `Messages` notes the duplicates
+    return ((key, _text(value, language)) for key, value in pairs)
 
 
 def _text(value: Any, language: str) -> Text:
@@ -82,13 +95,15 @@ def _parse(path: Path) -> Any:
         is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = (content.decode("utf-16") if is_wide else read_text(path)).replace("\r\n", "\n")
         if re.match(r"\s*<(\?xml|!DOCTYPE|plist)", text):  # plistlib refuses all entities
-            return plistlib.loads(content.lstrip(b" \t\r\n"), fmt=plistlib.FMT_XML)
+            return plistlib.loads(
+                content.lstrip(b" \t\r\n"), fmt=plistlib.FMT_XML, dict_type=_Strings
+            )
         if (
             len(re.findall(r"[=(,/]\s*[({]", re.sub(r'"(?:[^"\\]|\\.)*+"', "", text)))
             > _MAX_BRACKETS
         ):
             raise InputError(f"{path} is nested too deeply for a table of strings.")
-        return openstep_plist.loads(text)
+        return openstep_plist.loads(text, dict_type=_Strings)
     except (ValueError, IndexError, AttributeError, ExpatError, openstep_plist.ParseError) as error:
         raise InputError(
             f"{path} is not a valid property list, or is cut short: {error}."

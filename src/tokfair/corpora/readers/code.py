@@ -8,6 +8,7 @@ from tokfair.core.texts import Texts
 from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, Corpus
 from tokfair.corpora.notes import note
 from tokfair.corpora.reader import File, NoTranslationsError, Priority, Reader, ReadRequest
+from tokfair.corpora.readers import qt
 from tokfair.sources import archive
 
 LABEL = "code"
@@ -32,12 +33,17 @@ _SUFFIXES = {
 _LANGUAGES = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
+def is_source(file: File) -> bool:
+    return file.suffix in _LANGUAGES and not qt.claims(file)
+
+
 def claims(file: File) -> bool:
     installed = "site-packages/" in file.name  # in a virtual environment
-    return file.suffix in _LANGUAGES and not installed and file.path.is_file()
+    return is_source(file) and not installed and file.path.is_file()
 
 
 def read(request: ReadRequest) -> Corpus:
+    request.refuse_table_keys()
     sizes = {file: file.path.stat().st_size for file in request.files}
     archive.require_small(request.name, sizes.values())
     texts, left_out = {}, []

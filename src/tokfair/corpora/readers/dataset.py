@@ -15,11 +15,11 @@ from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError, TokfairError, UnavailableError, listed, unknown_name
 from tokfair.core.files import cache_root, read_text, refuse_lfs_pointer
 from tokfair.core.folders import fill_once, scratch_folder
-from tokfair.corpora import paths
+from tokfair.corpora import fields, paths
 from tokfair.corpora.corpus import Corpus, wanted_splits
 from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 from tokfair.corpora.tabular import formats
-from tokfair.corpora.tabular.build import build
+from tokfair.corpora.tabular.build import build, column_names
 from tokfair.corpora.tabular.table import DataTable
 from tokfair.sources import hub
 
@@ -41,7 +41,7 @@ def read(request: ReadRequest) -> Corpus:
             refuse_lfs_pointer(file)
     with scratch_folder() as scratch:
         export(str(folder.resolve()), None, spec, scratch)
-        return build(name, _tables(scratch, name, spec), spec.columns)
+        return build(name, _tables(scratch, name, spec), spec)
 
 
 def read_hub(spec: CorpusSpec, *, offline: bool) -> Corpus:
@@ -60,7 +60,7 @@ def read_hub(spec: CorpusSpec, *, offline: bool) -> Corpus:
         export(repo, commit, spec, draft)
 
     fill_once(folder, lambda: _cached_commit(folder) == commit, fetch)
-    corpus = build(repo, _tables(folder, repo, spec), spec.columns)
+    corpus = fields.checked(build(repo, _tables(folder, repo, spec), spec))
     return replace(
         corpus, reader=READER.title, notes=(f"Read from {repo} at commit {commit}.", *corpus.notes)
     )
@@ -90,8 +90,9 @@ def _tables(folder: Path, name: str, spec: CorpusSpec) -> Iterator[DataTable]:
     by_language = any(paths.is_language(subset) for _, subset, _ in parts)
     for file, subset, split in parts:
         language = subset if by_language else None
-        for table in formats.read(folder / file, spec.columns.values(), language=language):
-            yield replace(table, origin=f"{name} ({subset}, {split})", split=split)
+        for table in formats.read(folder / file, column_names(spec), language=language):
+            origin, group = f"{name} ({subset}, {split})", "" if by_language else subset
+            yield replace(table, origin=origin, split=split, group=group)
 
 
 def is_saved(folder: Path) -> bool:
@@ -188,4 +189,4 @@ def _write_parquet(content: Any, file: Path) -> None:
     pq.write_table(table, file)
 
 
-READER = Reader("Hugging Face data set", claims, read, Priority.LAYOUT)
+READER = Reader("Hugging Face data set", claims, read, Priority.LAYOUT, has_fields=True)

@@ -1,14 +1,12 @@
-"""Messages in JSON: i18next, browser extensions, ARB, MediaWiki, FormatJS and the like."""
+"""JSON: an app's messages (i18next, ARB, browser extensions and the like), or a data set."""
 
 import re
-from dataclasses import replace
+from typing import Any
 
 from tokfair.core.files import read_text
 from tokfair.corpora import nested
-from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.decoding import parse_json
-from tokfair.corpora.notes import DUPLICATE_KEYS, note
-from tokfair.corpora.reader import File, Reader, ReadRequest
+from tokfair.corpora.reader import File, Reader
 from tokfair.corpora.readers import tables
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|//.*')
@@ -18,10 +16,8 @@ def claims(file: File) -> bool:
     return file.suffix in (".json", ".arb") and not tables.claims(file)
 
 
-def read(request: ReadRequest) -> Corpus:
-    duplicates: list[str] = []
-    corpus = nested.read(request, lambda file: parse_json(_text(file), file.path, duplicates))
-    return replace(corpus, notes=(*corpus.notes, *note(DUPLICATE_KEYS, duplicates)))
+def _parse(file: File, duplicates: list[str]) -> Any:
+    return parse_json(_text(file), file.path, duplicates)
 
 
 def _text(file: File) -> str:
@@ -30,4 +26,4 @@ def _text(file: File) -> str:
     return _STRING_OR_COMMENT.sub(r"\1", text) if file.name.endswith("messages.json") else text
 
 
-READER = Reader("JSON messages", claims, read)
+READER = Reader("JSON", claims, lambda request: nested.read(request, _parse), has_fields=True)

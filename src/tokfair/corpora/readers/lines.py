@@ -27,9 +27,6 @@ from tokfair.corpora.tabular.table import role_of
 from tokfair.corpora.values import is_identifier, mostly, sample
 
 _RANGE = "<range>"
-SUFFIXES = (".txt", ".text", ".dev", ".devtest", ".test", ".train")
-# These file types have a suffix that is also the code of a common language.
-_NO_LANGUAGE = (".arb", ".bak", ".bat", ".bin", ".man", ".mo", ".new", ".sh", ".so", ".ts")
 _WIDE_SPACES = [0xC285, 0xC2A0, 0xE19A, 0xE280, 0xE281, 0xE380]  # by their first two bytes
 
 
@@ -52,9 +49,7 @@ def read_aligned(files: Mapping[str, Path]) -> dict[str, Texts]:
 
 
 def claims(file: File) -> bool:
-    is_coded = file.suffix not in _NO_LANGUAGE and paths.is_language(file.suffix[1:])
-    is_text = file.suffix in SUFFIXES and not tables.claims(file)
-    return is_coded or is_text or (file.suffix != ".txt" and bool(paths.side_of_pair(file.name)))
+    return paths.is_text_file(file) and not tables.claims(file)
 
 
 def read(request: ReadRequest) -> Corpus:
@@ -81,9 +76,13 @@ def read_placed(request: ReadRequest, places: Mapping[File, Place]) -> Corpus:
         )
     request.refuse_table_keys()
     groups: dict[str, dict[str, Path]] = defaultdict(dict)
+    fields: dict[str, str] = {}
     for file, place in places.items():
         groups[place.group][place.label] = file.path
-    parts = {g: part for g, files in groups.items() if (part := _corpus(request.name, files))}
+        fields[place.group] = place.group or file.name.replace(place.label, "*", 1)
+    parts = {
+        g: part for g, files in groups.items() if (part := _corpus(request.name, fields[g], files))
+    }
     if not parts:
         raise NoTranslationsError(f"The corpus {request.name} holds no text.")
     corpus = join_corpora(request.name, parts)
@@ -97,7 +96,7 @@ def read_placed(request: ReadRequest, places: Mapping[File, Place]) -> Corpus:
     return inline_plurals.expand_plurals(replace(corpus, texts=texts, notes=notes))
 
 
-def _corpus(name: str, files: Mapping[str, Path]) -> Corpus | None:
+def _corpus(name: str, field: str, files: Mapping[str, Path]) -> Corpus | None:
     """eBible writes <range> for a verse that is part of the line above. Both become gaps."""
     texts, merged = read_aligned(files), {}
     for code in [code for code in texts if _RANGE.encode() in texts[code].data]:
@@ -108,7 +107,10 @@ def _corpus(name: str, files: Mapping[str, Path]) -> Corpus | None:
             texts[code] = Texts.of("" if at in rows else line for at, line in enumerate(lines))
             merged[code] = f"{len(rows - {-1}):,}"
     notes = language_note(f"Verses left out because {_RANGE} merges them with a neighbour", merged)
-    return Corpus(name, texts, notes=notes) if any(t.data for t in texts.values()) else None
+    if not any(each.data for each in texts.values()):
+        return None
+    length = len(next(iter(texts.values())))
+    return Corpus(name, texts, notes=notes, fields=[field] * length)
 
 
 def _is_text(file: File, label: str) -> bool:

@@ -10,6 +10,7 @@ from tokfair.corpora.decoding import read_with_line_feeds
 from tokfair.corpora.messages import pages
 from tokfair.corpora.reader import File, Priority, Reader, ReadRequest
 
+_UNNUMBERED = re.compile(r"(?:\A|\n[ \t]*\n)(?=[ \t]*\d+:[\d:,.]+[ \t]*-->)")
 _MARKUP = re.compile(r"<rt\b[^<>]*>[^<]*|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}")
 
 
@@ -23,6 +24,8 @@ def _prose(file: File) -> str:
     from webvtt.errors import MalformedCaptionError, MalformedFileError
 
     text = read_with_line_feeds(file.path).lstrip()
+    if file.suffix == ".srt":  # the library needs a number above each cue
+        text = _UNNUMBERED.sub(r"\g<0>0\n", text)
     # In WebVTT a line of spaces does not end a cue.
     lines = [line.rstrip(" \t" if file.suffix == ".srt" else "") for line in text.split("\n")]
     try:

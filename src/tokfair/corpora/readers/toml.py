@@ -9,7 +9,7 @@ from tokfair.corpora import nested
 from tokfair.corpora.reader import File, Reader
 
 
-def parse(file: File) -> Any:
+def parse(file: File, duplicates: list[str]) -> Any:
     try:
         return tomllib.loads(read_text(file.path))
     except tomllib.TOMLDecodeError as error:
@@ -20,4 +20,5 @@ READER = Reader(
     "TOML messages",
     lambda file: file.suffix == ".toml",
     lambda request: nested.read(request, parse),
+    has_fields=True,
 )

@@ -7,7 +7,8 @@ from tokfair.corpora.readers import lines
 
 
 def claims(file: File) -> bool:
-    return file.suffix == ".txt" and "/" not in file.name and not paths.is_metadata(file.name)
+    is_top_level = file.suffix == ".txt" and "/" not in file.name
+    return is_top_level and not paths.is_metadata(file.name) and lines.claims(file)
 
 
 def read(request: ReadRequest) -> Corpus:

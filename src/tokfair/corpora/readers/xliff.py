@@ -1,7 +1,7 @@
 """XLIFF 1.2 and 2: a source and its translation in each unit."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -73,8 +73,11 @@ def _parts(file: File, root: Any) -> list[tuple[Any, tuple[str, str]]]:
 def _units(part: Any, source_language: str, language: str) -> dict[str, Unit]:
     units: dict[str, Unit] = {}
     families: dict[str, dict[str, Unit]] = defaultdict(dict)
+    # Symfony keys its messages by name, and gives them other ids in each file.
+    names = Counter(element.get("name") for element in part.iter("unit"))
     for element in part.iter("trans-unit", "unit"):
-        key, parent = element.get("resname") or element.get("id", ""), element.getparent()
+        name = element.get("name") if names[element.get("name")] == 1 else None
+        key, parent = element.get("resname") or name or element.get("id", ""), element.getparent()
         key = key.removesuffix(":dict/NSStringLocalizedFormatKey:dict/:string")
         marks = (each.get("translate") for each in (element, *element.iterancestors()))
         if element.get("restype") == "x-gettext-domain-header":

@@ -11,22 +11,28 @@ from tokfair.corpora import nested
 from tokfair.corpora.reader import File, Reader
 
 _MAX_DEPTH = 100
+_MERGE = "tag:yaml.org,2002:merge"
 _NODE_SIZE = 20  # the cost of visiting a node, in characters of text
 _ALIAS_ALLOWANCE = 2_000_000  # what aliases may add, beyond ten times the file
 # Anything else is text. YAML 1.1 would read `no` (Norwegian) as false, and 12:30 as a number.
 _NO_TEXT = re.compile(r"""(?:~|null|true|false|[-+]?\d+(\.\d+)?|:["']?[\w.]+["']?|)$""")
 
 
-def parse(file: File) -> Any:
+def parse(file: File, duplicates: list[str]) -> Any:
     import yaml
 
     text = read_text(file.path)
     try:
         _require_bounded(text, file.path)
-        documents = [tree for tree in yaml.load_all(text, _loader()) if tree is not None]
+        loader = _loader()(text)
+        loader.duplicates, documents = [], []
+        while loader.check_data():
+            documents.append(loader.get_data())
     except yaml.YAMLError as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"{file.path} is not valid YAML, or is cut short: {problem}.") from None
+    duplicates += (f"{key!r} in {'/'.join(file.path.parts[-2:])}" for key in loader.duplicates)
+    documents = [tree for tree in documents if tree is not None]
     if len(documents) > 1:
         raise InputError(f"{file.path} holds several YAML documents. Keep only the messages.")
     return documents[0] if documents else {}
@@ -62,15 +68,18 @@ def _loader() -> Any:
     import yaml
 
     def mapping(loader: Any, node: Any) -> dict[str, Any]:
-        loader.flatten_mapping(node)
-        keys = (str(key.value).removeprefix(":") for key, _ in node.value)  # Ruby's :symbols
-        return dict(
-            zip(keys, (loader.construct_object(v, deep=True) for _, v in node.value), strict=True)
-        )
+        own = sum(key.tag != _MERGE for key, _ in node.value)
+        loader.flatten_mapping(node)  # merged keys come first, and may be overridden without a note
+        keys = [str(key.value).removeprefix(":") for key, _ in node.value]  # Ruby's :symbols
+        values = [loader.construct_object(value, deep=True) for _, value in node.value]
+        pairs = list(zip(keys, values, strict=True))
+        members = dict(pairs)
+        loader.duplicates += (k for k, v in pairs[len(pairs) - own :] if v != members[k])
+        return members
 
     base = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     loader: Any = type("Loader", (base,), {"yaml_implicit_resolvers": {}})
-    loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), ["<"])
+    loader.add_implicit_resolver(_MERGE, re.compile("<<$"), ["<"])
     loader.add_implicit_resolver("tag:yaml.org,2002:null", _NO_TEXT, None)
     loader.add_constructor("tag:yaml.org,2002:map", mapping)
     loader.add_constructor(None, lambda *_: None)  # a Ruby object is not a message
@@ -81,4 +90,5 @@ READER = Reader(
     "YAML messages",
     lambda file: file.suffix in (".yml", ".yaml"),
     lambda request: nested.read(request, parse),
+    has_fields=True,
 )

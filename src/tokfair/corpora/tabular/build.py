@@ -1,68 +1,200 @@
-"""Tables as a corpus: wide (a column per language), long (a row per text) or pairs."""
+"""Tables as a corpus: wide (a column per language), long (a row per text) or pairs.
+
+Any other table that says its language goes to `data_sets`.
+"""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError
-from tokfair.corpora.alignment import Alignment
-from tokfair.corpora.corpus import Corpus, require_equal_lengths
+from tokfair.corpora import fields, paths
+from tokfair.corpora.alignment import Alignment, join_corpora
+from tokfair.corpora.corpus import Corpus, FieldSize, require_equal_lengths
 from tokfair.corpora.messages import inline_plurals
 from tokfair.corpora.notes import note
-from tokfair.corpora.reader import NoTranslationsError
-from tokfair.corpora.tabular import layouts
+from tokfair.corpora.reader import NoTranslationsError, names_fields
+from tokfair.corpora.tabular import choice, data_sets, layouts
 from tokfair.corpora.tabular.roles import Roles
-from tokfair.corpora.tabular.table import Column, DataTable
+from tokfair.corpora.tabular.table import Column, DataTable, role_of, with_lists_expanded
 from tokfair.corpora.values import as_name, as_text
 
 _FACTS = ("document", "domain", "split")
+_WIDE = "(language columns)"
 
 KeyedRow = tuple[Hashable, dict[str, str]]  # the key that it lines up by, and its texts by language
 
 
-def build(name: str, tables: Iterable[DataTable], mapping: Mapping[str, str]) -> Corpus:
-    alignment = Alignment()
-    counted: dict[str, Counter[str]] = defaultdict(Counter)  # rows without ids, by split
-    read: list[str] = []
+def column_names(spec: CorpusSpec) -> list[str]:
+    """The columns that the user named, which help to find a table's header."""
+    texts = (name.partition("=")[2] or name for name in spec.text)
+    return [*spec.columns.values(), *texts, *(spec.id.split(",") if spec.id else ())]
+
+
+def build(
+    name: str, tables: Iterable[DataTable], spec: CorpusSpec, *, count_all: bool = False
+) -> Corpus:
+    """Read the tables one at a time. `count_all` is for `data_sets.read`."""
+    simple = _SimpleTables(name, spec)
+    parts: list[data_sets.Part] = []
     refused: dict[str, NoTranslationsError] = {}
-    for serial, table in enumerate(map(layouts.adapted, tables)):
+    for table in tables:
         try:
-            rows = _Rows(table, roles := Roles(table, mapping))
+            found = _read(layouts.adapted(with_lists_expanded(table)), spec)
         except NoTranslationsError as error:
-            if not table.file:
+            refused[table.file or table.origin] = error
+            if not table.file and not parts:
                 raise
-            refused[table.file] = error
-            continue
-        read += [table.file] if table.file else []
-        if not roles.is_long:
-            shaped = rows.wide(serial)
+        except RecursionError:
+            raise InputError(f"{table.origin} is nested too deeply for a corpus.") from None
         else:
-            shaped = rows.pairs(alignment) if "source" in roles.of else rows.long(counted)
-        for at, (key, texts) in enumerate(shaped):
+            if isinstance(found, Roles):
+                simple.add(found)
+            else:
+                parts += found
+
+    corpora = {"tables": simple.corpus()} if simple.count else {}
+    notes = [*note("Tables left out because they name no languages or lack the fields", refused)]
+    is_minor = sum(len(part.rows) for part in parts) <= sum(map(len, corpora.values()))
+    is_stray = is_minor or len({part.language for part in parts}) < 2
+    if corpora and is_stray and all(part.is_guess for part in parts):
+        unknown = (part.table.file or part.table.origin for part in parts)
+        notes += note("Tables left out because their text is unclear (see --text)", unknown)
+    elif parts:
+        corpora["data sets"] = data_sets.read(name, parts, spec, count_all=count_all)
+    if not corpora:
+        errors = sorted(
+            refused.values(), key=lambda e: not isinstance(e, data_sets.MissingFieldError)
+        )
+        raise errors[0] if errors else NoTranslationsError(f"{name} holds no tables.")
+    corpus = join_corpora(name, corpora)
+    return inline_plurals.expand_plurals(replace(corpus, notes=(*corpus.notes, *notes)))
+
+
+def _read(table: DataTable, spec: CorpusSpec) -> Roles | list[data_sets.Part]:
+    """Decide whether the table has one of the simple shapes, or is part of a data set."""
+    mapping = dict(spec.columns) | ({"id": spec.id} if spec.id else {})
+    only_facts = all(role.lower() in data_sets.ROLES for role in mapping)
+    usual = {role[0] for column in table.fields if (role := role_of(column.name))}
+    is_pairs = "source" in usual and not usual.isdisjoint(("source_language", "pair"))
+    is_named_pair = table.pair and all(map(paths.is_language, table.pair))
+    if spec.text and (is_pairs or not only_facts):
+        if len(spec.text) > 1 or "text" in map(str.lower, mapping) or not is_pairs:
+            raise choice.FieldChoiceError(
+                f"{table.origin}: give one --text for the translations in a table of pairs, and "
+                "none if `columns` already names the text."
+            )
+        return Roles(table, mapping | {"text": spec.text[0]})
+    if table.pair and is_named_pair and len(spec.text) == 2 and table.has(*spec.text):
+        sides = (f"{code}={name}" for code, name in zip(table.pair, spec.text, strict=True))
+        spec = spec.model_copy(update={"text": tuple(sides)})
+
+    id_column = table.column(spec.id or "")
+    has_complex_id = spec.id and (not id_column or id_column.is_nested)
+    is_data_set = spec.text or has_complex_id or (only_facts and layouts.layout_of(table))
+    if is_data_set and table.numbers and (parts := data_sets.parts_of(table, spec)):
+        return parts
+    try:
+        roles = Roles(table, mapping)
+    except NoTranslationsError:
+        if only_facts and not is_named_pair and (parts := data_sets.parts_of(table, spec)):
+            return parts
+        raise
+    if only_facts and _is_label(roles):
+        return data_sets.parts_of(table, spec) or roles
+    return roles
+
+
+def _is_label(roles: Roles) -> bool:
+    """In a benchmark, a column such as `target` holds the answer, and the text is in another."""
+    if not roles.is_long or "source" in roles.of:
+        return False
+    text = roles.of["text"]
+    return (not text.is_text or text.name.lower() == "target") and bool(_other_prose(roles))
+
+
+def _other_prose(roles: Roles) -> list[str]:
+    unused = (column for column in roles.table.fields if column not in roles.of.values())
+    return [c.name for c in unused if c.name and c.is_text and not paths.is_metadata(c.name)]
+
+
+class _SimpleTables:
+    """Collects the rows of wide tables, long tables and tables of pairs."""
+
+    def __init__(self, name: str, spec: CorpusSpec) -> None:
+        self.name, self.spec = name, spec
+        self.count = 0
+        self._alignment = Alignment()
+        self._files: list[str] = []
+        self._ignored: list[FieldSize] = []
+        self._rows_without_ids: dict[str, Counter[str]] = defaultdict(Counter)  # by split
+        self._first_long: Roles | None = None
+        self._guessed: dict[str, str] = {}  # a guessed language column, and its file's language
+
+    def add(self, roles: Roles) -> None:
+        table, alignment = roles.table, self._alignment
+        rows = _Rows(table, roles, by_id=bool(self.spec.id))
+        self.count += 1
+        self._files += [table.file] if table.file else []
+        self._require_distinct_guesses(roles)
+        if not roles.is_long:
+            keyed, field = rows.wide(self.count), _WIDE
+        elif "source" in roles.of:
+            keyed, field = (
+                rows.pairs(alignment),
+                f"{roles.of['source'].name}, {roles.of['text'].name}",
+            )
+        else:
+            keyed, field = rows.long(self._rows_without_ids), roles.of["text"].name
+            self._first_long = self._first_long or roles
+        for at, (key, texts) in enumerate(keyed):
             for code, text in texts.items():
                 if not alignment.add(code, key, text):
                     raise rows.error(at, f"{code} already has another text with this id. Keep one")
-            alignment.describe(key, **{kind: facts[at] for kind, facts in rows.facts.items()})
+            facts = {kind: values[at] for kind, values in rows.facts.items()}
+            alignment.describe(key, field=field, **facts)
         alignment.notes += [*roles.notes, *rows.notes()]
-    if refused and not read:
-        raise next(iter(refused.values()))
-    alignment.notes[:0] = (
-        *note("Tables read", read),
-        *note("Tables left out because they name no languages", refused),
-    )
-    for counts in counted.values():
-        require_equal_lengths({f"{name}, {code}": count for code, count in counts.items()})
-        alignment.notes.append("Without an id column, each language's rows were paired in order.")
-    corpus = alignment.corpus(name)
-    short = layouts.shortened(list(corpus.texts))
-    renamed = {short[code]: corpus.texts[code] for code in short}
-    return inline_plurals.expand_plurals(replace(corpus, texts=renamed))
+        self._ignored += (column.size("not the text") for column in rows.ignored())
+
+    def corpus(self) -> Corpus:
+        alignment = self._alignment
+        alignment.notes[:0] = note("Tables read", self._files)
+        for counts in self._rows_without_ids.values():
+            require_equal_lengths({f"{self.name}, {code}": count for code, count in counts.items()})
+            alignment.notes.append(
+                "Without an id column, each language's rows were paired in order."
+            )
+        corpus = alignment.corpus(self.name)
+        if self._first_long and not (names_fields(self.spec) or self.spec.columns):
+            self._require_translations(corpus, self._first_long)
+        short = layouts.shortened(list(corpus.texts))
+        return replace(
+            corpus,
+            texts={short[code]: corpus.texts[code] for code in short},
+            field_sizes=fields.merged_sizes(self._ignored),
+        )
+
+    def _require_translations(self, corpus: Corpus, roles: Roles) -> None:
+        name = roles.of["text"].name
+        if (others := _other_prose(roles)) and name in fields.untranslated(corpus):
+            raise choice.several_candidates(roles.table, others)
+        if name in fields.unrelated(corpus):
+            raise choice.NotParallelError(roles.table, [name], [name])
+
+    def _require_distinct_guesses(self, roles: Roles) -> None:
+        """A column `question` in both de.csv and fr.csv is not a language called question."""
+        language = roles.table.language or ""
+        for column in roles.guessed if paths.is_language(language) else ():
+            if self._guessed.setdefault(column.name, language) != language:
+                raise choice.several_candidates(roles.table, [c.name for c in roles.guessed])
 
 
 class _Rows:
-    def __init__(self, table: DataTable, roles: Roles) -> None:
-        self.table, self.roles = table, roles
+    def __init__(self, table: DataTable, roles: Roles, *, by_id: bool) -> None:
+        """With `by_id`, wide tables and pairs are also matched by their id column."""
+        self.table, self.roles, self.by_id = table, roles, by_id
         self.used = {roles.of.get("id")}
         self.untyped: list[str] = []
         self.facts = {kind: self.names(kind) for kind in _FACTS}
@@ -70,8 +202,10 @@ class _Rows:
 
     def wide(self, serial: int) -> Iterator[KeyedRow]:
         texts = {code: self.texts(field) for code, field in self.roles.languages.items()}
+        ids = self.names("id", next(iter(texts.values()))) if self.by_id else []
         for at in range(len(self.table.numbers)):
-            yield (serial, at), {code: column[at] for code, column in texts.items()}
+            key = (self.facts["split"][at], ids[at]) if ids else (serial, at)
+            yield key, {code: column[at] for code, column in texts.items()}
 
     def long(self, counted: dict[str, Counter[str]]) -> Iterator[KeyedRow]:
         texts = self.texts(self.roles.of["text"])
@@ -100,10 +234,15 @@ class _Rows:
             sides = self.labels("source_language", texts), self.labels("language", texts)
             pairs = list(zip(*sides, strict=True))
         repeats: Counter[Hashable] = Counter()
+        ids = self.names("id", texts) if self.by_id else []
         for at, (source_code, code) in enumerate(pairs):
             source = (self.facts["split"][at], source_code, sources[at])
-            while not alignment.is_free(code, key := (source, repeats[source, code])):
-                repeats[source, code] += 1
+            key: Hashable
+            if ids:
+                key = self.facts["split"][at], ids[at]
+            else:
+                while not alignment.is_free(code, key := (source, repeats[source, code])):
+                    repeats[source, code] += 1
             yield key, {code: texts[at], source_code: sources[at]} if code and source_code else {}
 
     def names(self, role: str, needed_for: Sequence[str] = ()) -> list[str]:
@@ -133,10 +272,12 @@ class _Rows:
             raise self.error(at, f"{pair!r} is not a pair of languages. Write it like en-pt_BR")
         return sides[0], sides[1]
 
+    def ignored(self) -> list[Column]:
+        return [field for field in self.table.fields if field not in self.used and field.sample]
+
     def notes(self) -> tuple[str, ...]:
-        ignored = [field for field in self.table.fields if field not in self.used and field.sample]
         return (
-            *note("Columns ignored", (field.name or "(unnamed)" for field in ignored)),
+            *note("Columns ignored", (field.name or "(unnamed)" for field in self.ignored())),
             *note(
                 "Cells left out because they hold a date, a formatted number or an error",
                 self.untyped,

@@ -19,10 +19,13 @@ from tokfair.corpora.tabular.table import (
     filled_rows,
     find_header,
     from_rows,
+    role_of,
 )
-from tokfair.corpora.values import is_identifier, mostly
+from tokfair.corpora.values import is_data, is_identifier, mostly, variety
 from tokfair.sources.archive import MAX_BYTES
 
+_MAX_NAME_LENGTH = 60
+_FEW_LABELS = 0.15  # a column with a smaller share of distinct values holds labels
 _SEPARATORS = "\t,;|"
 # The csv module would end a row at a lone carriage return, so it is replaced by this character,
 # which decoded UTF-8 never contains.
@@ -55,15 +58,46 @@ def read(path: Path, mapped: Iterable[str], *, one_language: bool = False) -> Da
 def _missing_header(
     rows: list[Row], pair: tuple[str, str] | None, mapped: Iterable[str], *, one_language: bool
 ) -> list[str]:
-    """For a file whose name says what its header would: en-de.tsv, or de.tsv with `1⇥text`."""
-    if not rows or mapped:
+    """Name the columns of a file that has no header, if its name says what it holds.
+
+    Columns with no evident meaning are numbered from 1, which is how --text refers to them.
+    """
+    if not rows:
         return []
-    cells = list(map(str, rows[0][1]))
+    cells, mapped = list(map(str, rows[0][1])), list(mapped)
     width = max(at for _, row in rows for at, cell in enumerate(row, 1) if str(cell).strip())
-    has_ids = mostly(is_identifier, [str(row[0]) for _, row in rows])
-    if pair and find_header(rows, ())[1] < 2 and width == 2 + has_ids:
-        return ["id", *pair] if has_ids else list(pair)
-    return ["id", "text"] if one_language and len(cells) == 2 and cells[0][-1:].isdigit() else []
+    names = [str(number) for number in range(1, width + 1)]
+    if mapped and all(map(str.isdigit, mapped)):
+        return [] if all(map(str.isdigit, cells)) else names
+    is_mapped = {name.casefold() for name in mapped} & {cell.strip().casefold() for cell in cells}
+    index, known = find_header(rows, mapped)
+    has_sentences = index == 0 and sum(map(_is_sentence, cells)) > 1
+    if is_mapped or (known > 1 and not has_sentences):
+        return []
+    columns = [[str(row[at]) for _, row in rows if at < len(row)] for at in range(width)]
+    prose = [
+        at
+        for at, column in enumerate(columns)
+        if not mostly(is_identifier, column) and variety(column) > _FEW_LABELS
+    ]
+    is_data_row = any(_is_sentence(cell) or _is_number(cell) for cell in cells)
+    is_plain_pair = width == 2 or (prose == [1, 2] and width == 3 and is_identifier(cells[0]))
+    if pair and len(prose) == 2 and (is_data_row or is_plain_pair):
+        names[0] = "id"
+        names[prose[0]], names[prose[1]] = pair
+        return names
+    if one_language and len(cells) == 2 and cells[0][-1:].isdigit() and not is_data(cells[1]):
+        return ["id", "text"]
+    return names if is_data_row and index == 0 and (one_language or not mapped) else []
+
+
+def _is_sentence(cell: str) -> bool:
+    cell = cell.strip()
+    return not role_of(cell) and (len(cell) > _MAX_NAME_LENGTH or cell.endswith(tuple(".!?。")))
+
+
+def _is_number(cell: str) -> bool:
+    return any(map(str.isdigit, cell)) and is_data(cell)
 
 
 def _find_separator(text: str, mapped: Iterable[str]) -> tuple[str, list[str]]:

@@ -11,6 +11,7 @@ from tokfair.corpora import quality
 from tokfair.corpora.notes import note
 from tokfair.corpora.paths import is_language, is_metadata
 from tokfair.corpora.reader import NoTranslationsError
+from tokfair.corpora.tabular import choice
 from tokfair.corpora.tabular.table import (
     ROLES,
     Column,
@@ -48,14 +49,17 @@ class Roles:
         self.of = {role.lower(): field for role, field in mapped.items() if role.lower() in ROLES}
         self.languages = {code: f for code, f in mapped.items() if code.lower() not in ROLES}
         free = [field for field in table.fields if field.name and field not in mapped.values()]
+        free = [field for field in free if not field.is_nested]
         found = by_name(free)
         found += self._ids_that_are_languages(free, [*self.languages.values(), *found])
         self._give_usual_roles([field for field in free if field not in found])
+        self.guessed: list[Column] = []
         doubtful = [field.name for field in found if is_also_a_word(field.name)]
         if found and not self.languages and not self.is_long:
             guessed = [f for f in free if f not in found and follows(f, found)]
             doubtful[:0] = [f.name for f in guessed if not languages.is_common(label_in(f.name))]
             found += guessed
+            self.guessed = [f for f in guessed if not languages.is_common(label_in(f.name))]
         self.notes += note("Columns read as languages because they hold text", doubtful)
         for field in filter(found.__contains__, free):
             if self.languages.setdefault(label := label_in(field.name), field) is not field:
@@ -102,11 +106,7 @@ class Roles:
         prose = [f for f, (role, _) in usual.items() if role == "text" and is_prose(f.sample)]
         if prose and (self.is_long or self.table.language):
             if len(prose) > 1:
-                raise InputError(
-                    f"{self.table.origin}: the text may be in any of "
-                    f"{listed(field.name for field in prose)}. "
-                    f'Choose with `columns = {{ text = "{prose[0].name}" }}` {_WHERE}.'
-                )
+                raise choice.several_candidates(self.table, [field.name for field in prose])
             self.of["text"] = prose[0]
 
     def _settle_shape(self) -> None:
@@ -144,17 +144,23 @@ class Roles:
         # Beside English and a translation, a `source` column says where the text came from.
         if names and not (has_english and len(labels) > 1):
             examples = zip(("de", "fr") if has_english else ("en", "de"), names, strict=False)
-            keys = ", ".join(f'{code} = "{name}"' for code, name in examples)
+            known = [f"{code}={column.name}" for code, column in self.languages.items()]
+            flags = choice.flags([*known, *(f"{code}={name}" for code, name in examples)])
             raise (InputError if labels else NoTranslationsError)(
-                f"{self.table.origin} does not say the language of: {listed(names)}. Name each "
-                f"column after its language, or set it like `columns = {{ {keys} }}` {_WHERE}."
+                f"{self.table.origin} does not say the language of: {listed(names)}.\n"
+                f"{choice.listing(self.table)}\nName each column after its language, or add "
+                f"these flags with the right languages: {flags}"
             )
         if not labels:
+            families = choice.language_families(self.table)
+            stems = [s for s, found in families.items() if any(c.is_text for c in found.values())]
+            if stems:
+                raise choice.several_candidates(self.table, stems, is_certain=False)
             raise NoTranslationsError(
-                f"{self.table.origin} holds no languages; its columns are "
-                f"{listed((repr(field.name[:30]) for field in self.table.fields), 8)}. It needs a "
-                "header with a column of text per language (en, de), or the columns id, language "
-                f"and text. For other names, set `columns` {_WHERE}."
+                f"{self.table.origin} holds no languages.\n{choice.listing(self.table)}\nIt needs "
+                "a column of text per language (en, de), a column that names each row's language, "
+                "or a language in its file name. Otherwise name each language's column, by its "
+                "name or its number: --text en=FIELD --text de=FIELD"
             )
 
     def _constant(self, label: str) -> Column:
@@ -169,6 +175,9 @@ def by_name(fields: Sequence[Column]) -> list[Column]:
     """Return the columns named after a common language, unless they hold numbers or keywords."""
     named = [f for f in fields if is_language(label_in(f.name)) and not role_of(f.name)]
     named = [field for field in named if share(is_data, field.sample) < 0.8]
+    named = [field for field in named if not field.holds_languages]
+    plain = {field.name.casefold() for field in named}  # beside `en`, `en_source` is a note on it
+    named = [f for f in named if not (is_metadata(f.name) and label_in(f.name).casefold() in plain)]
     richest = max((variety(field.sample) for field in named), default=0)
     return [field for field in named if not field.sample or variety(field.sample) > richest / 5]
 

@@ -2,14 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
+from typing import Any
 
+import numpy as np
+
+from tokfair.core import languages
 from tokfair.core.errors import InputError
-from tokfair.corpora.corpus import require_within_limit
+from tokfair.corpora.corpus import FieldSize, require_within_limit
 from tokfair.corpora.paths import is_language, words
-from tokfair.corpora.values import as_name, sample
+from tokfair.corpora.values import (
+    as_name,
+    as_text,
+    is_identifier,
+    is_prose,
+    mostly,
+    sample,
+    variety,
+)
 
 ROWS_SEARCHED = 30
 Row = tuple[int, Sequence[object]]  # its number in the file, and its cells
@@ -19,8 +31,9 @@ ROLES = {
     "num number # index idx line row",
     "language": "targetlanguage targetlang tgtlang trglang languagecode langcode locale language "
     "lang",
-    "text": "text sentence segment translation target targettext tgt trg content utterance value",
-    "source": "source sourcetext src original",
+    "text": "text sentence segment translation target targettext targetstring tgt trg content "
+    "utterance value",
+    "source": "source sourcetext sourcestring src original",
     "source_language": "sourcelanguage sourcelang srclang",
     "pair": "lp languagepair langpair pair",
     "document": "documentid docid articleid document doc url",
@@ -46,18 +59,61 @@ _HEADER_WORDS = (
     "to",
 )
 _TEXT_WORD = r"(?:text|sentence|translation)s?"
+_SIDE_WORD = r"(?:source|target|original|translation|text)(?:[-_ ]text)?"
+_LISTS = (list, np.ndarray)
+_LONG_TEXT = 60  # characters; a longer value is text even if rows share it
+
+Position = tuple[int, ...]  # the indices into the lists on a field's path
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A named column."""
+    """A named column.
+
+    A field inside a list is named like `messages[].content`. Each of its cells is a dictionary
+    from a position to a value.
+    """
 
     name: str
     cells: Sequence[object]
+    is_nested: bool = False
+
+    def values(self, row: int) -> dict[Position, object]:
+        cell = self.cells[row]
+        if self.is_nested:
+            return cell if isinstance(cell, dict) else {}
+        return {(): cell}
 
     @cached_property
     def sample(self) -> list[str]:
-        return sample(self.cells)
+        return sample(list(self._all_values()))
+
+    @cached_property
+    def example(self) -> str:
+        return next(filter(None, map(as_name, self._all_values())), "")
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether it holds sentences or phrases, as opposed to ids, numbers or categories."""
+        texts = self.sample
+        is_long = mostly(lambda text: len(text) > _LONG_TEXT and not is_identifier(text), texts)
+        return bool(texts) and (is_prose(texts) or is_long)
+
+    @cached_property
+    def holds_languages(self) -> bool:
+        """Whether its values are a few languages' codes or names."""
+        return (
+            len(self.sample) > 2 and variety(self.sample) < 0.5 and mostly(is_language, self.sample)
+        )
+
+    def size(self, why_left_out: str) -> FieldSize:
+        count = sum(len(as_text(value) or "") for value in self._all_values())
+        return FieldSize(self.name or "(unnamed)", count, why_left_out)
+
+    def _all_values(self) -> Iterable[object]:
+        if not self.is_nested:
+            return self.cells
+        return (value for row in range(len(self.cells)) for value in self.values(row).values())
 
 
 @dataclass(frozen=True)
@@ -70,7 +126,18 @@ class DataTable:
     language: str | None = None
     pair: tuple[str, str] | None = None
     split: str = ""
+    group: str = ""  # its path with * for the language
     file: str = ""  # set if the table is one of several files, which need not all be translations
+
+    def column(self, name: str) -> Column | None:
+        """Find a column by its name, in any letter case."""
+        similar = [column for column in self.fields if column.name.casefold() == name.casefold()]
+        return (
+            next((c for c in similar if c.name == name), similar[0]) if name and similar else None
+        )
+
+    def has(self, *names: str) -> bool:
+        return all(map(self.column, names))
 
 
 def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
@@ -143,6 +210,40 @@ def from_records(origin: str, records: Iterable[tuple[int, Mapping[str, object]]
     return DataTable(origin, fields, numbers)
 
 
+def with_lists_expanded(table: DataTable) -> DataTable:
+    """Replace each column of lists by a nested column for every path inside them."""
+    fields = []
+    for column in table.fields:
+        if not any(isinstance(cell, _LISTS) for cell in column.cells):
+            fields.append(column)
+            continue
+        nested: dict[str, list[Any]] = {}
+        for row, cell in enumerate(column.cells):
+            for name, position, value in _leaves(cell, column.name, ()):
+                if name not in nested:
+                    require_within_limit(len(fields) + len(nested) + 1, len(column.cells))
+                    nested[name] = [None] * len(column.cells)
+                if not position:
+                    nested[name][row] = value
+                elif nested[name][row] is None:
+                    nested[name][row] = {position: value}
+                else:
+                    nested[name][row][position] = value
+        fields += (Column(name, cells, name != column.name) for name, cells in nested.items())
+    return replace(table, fields=fields)
+
+
+def _leaves(value: Any, name: str, position: Position) -> Iterator[tuple[str, Position, object]]:
+    if isinstance(value, _LISTS):
+        for at, item in enumerate(value):
+            yield from _leaves(item, f"{name}[]", (*position, at))
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _leaves(item, f"{name}.{key}", position)
+    elif value is not None:
+        yield name, position, value
+
+
 def _fields(record: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
     for key, value in record.items():
         if isinstance(value, Mapping):
@@ -162,8 +263,22 @@ def is_also_a_word(name: str) -> bool:
 
 
 def label_in(name: str) -> str:
-    """`text_de`, `translation.de` and `de text` all hold the language `de`."""
-    return re.sub(rf"(?i)^{_TEXT_WORD}[-_. ]|[-_. ]{_TEXT_WORD}$", "", name)
+    """Find the language in `text_de`, `English source`, `Target (de)` or `German (Austria)(de-AT)`.
+
+    Return the name as it is if there is none.
+    """
+    label = re.sub(rf"(?i)^{_TEXT_WORD}[-_. ]|[-_. ]{_TEXT_WORD}$", "", name)
+    if is_language(label):
+        return label
+    if side := re.fullmatch(rf"(?i){_SIDE_WORD}[-_.: (]+(.+?)|(.+?)[-_. (]+{_SIDE_WORD}\)?", name):
+        inner = side[1] or side[2]
+        inner = inner.removesuffix(")") if inner.count(")") > inner.count("(") else inner
+        if is_language(inner) and not is_also_a_word(inner):  # unlike source_id
+            return inner
+    coded = re.fullmatch(r"([^(\[]+).*[(\[]([\w-]+)[)\]]", name)
+    if coded and is_language(coded[2]) and languages.parse(coded[1]):
+        return coded[2]
+    return label
 
 
 def is_known(name: str, mapped: Iterable[str]) -> bool:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MAX_LANGUAGES = 5  # shown for each example segment
+_MAX_FIELDS = 30
 _MAX_CHARACTERS = 100
 _MAX_NOTE_LENGTH = 1000
 
@@ -38,6 +39,7 @@ class Inspection(Answer):
     reference: str | None  # None if the corpus lacks it
     languages: list[dict[str, Any]]  # language, name, segments, gaps, shared, length
     rows: list[dict[str, Any]]  # segment, domain, and texts by language
+    fields: list[dict[str, Any]]  # field, counted, reason, characters, share
     notes: list[str]
     warnings: list[str]
 
@@ -58,6 +60,7 @@ class Inspection(Answer):
     def print(self) -> None:
         print(printable(self._heading()), end="\n\n")
         self._print_languages()
+        self._print_fields()
         self._print_rows()
         lines = [f"Note: {_cut(n, _MAX_NOTE_LENGTH, '… (--json has all)')}" for n in self.notes]
         lines += [f"Warning: {warning}" for warning in self.warnings]
@@ -83,6 +86,22 @@ class Inspection(Answer):
                 f"shared: segments that {reference} also has. "
                 f"length: their characters (not tokens) relative to {reference}."
             )
+
+    def _print_fields(self) -> None:
+        if len(self.fields) < 2:
+            return
+        cells = [
+            [
+                row["field"],
+                number(row["share"], ".1%"),
+                "counted" if row["counted"] else f"left out: {row['reason']}",
+            ]
+            for row in self.fields[:_MAX_FIELDS]
+        ]
+        print()
+        Table(["field", "characters", "use"], cells).print()
+        if len(self.fields) > _MAX_FIELDS:
+            print("--json lists all fields.")
 
     def _print_rows(self) -> None:
         for row in self.rows:
@@ -114,9 +133,9 @@ def inspect(
 ) -> Inspection:
     """Read a corpus and report how it was read. No tokenizer is loaded.
 
-    The answer has the reader, each language's segments and gaps, everything that was skipped or
-    assumed, and `rows` aligned segments. `corpus` is anything that `run` takes. `config` can
-    supply the corpus, the languages and the reference.
+    The answer has the reader, each language's segments and gaps, the fields that were counted or
+    left out, everything that was skipped or assumed, and `rows` aligned segments. `corpus` is
+    anything that `run` takes. `config` can supply the corpus, the languages and the reference.
     """
     options = InspectOptions.of(locals())
     inputs = Inputs.resolve(options)
@@ -147,6 +166,7 @@ def inspect(
             for c, own in lengths.items()
         ],
         rows=[_row(chosen, at) for at in _examples(list(lengths.values()), options.rows)],
+        fields=_fields(whole),
         notes=[
             *map(in_full, chosen.notes),
             *choices([settings.reference, *settings.languages], whole.texts),
@@ -164,6 +184,22 @@ def _coverage(own: Lengths, reference: Lengths | None) -> dict[str, Any]:
     shared = (own > 0) & (reference > 0)
     ratio = float(own[shared].sum() / reference[shared].sum()) if shared.any() else None
     return row | {"shared": int(shared.sum()), "length": ratio}
+
+
+def _fields(corpus: Corpus) -> list[dict[str, Any]]:
+    """List the counted fields first. Shares are of all languages and splits that were read."""
+    total = sum(size.characters for size in corpus.field_sizes)
+    sizes = sorted(corpus.field_sizes, key=lambda s: (bool(s.why_left_out), -s.characters))
+    return [
+        {
+            "field": size.name,
+            "counted": not size.why_left_out,
+            "reason": size.why_left_out or None,
+            "characters": size.characters,
+            "share": size.characters / total,
+        }
+        for size in sizes
+    ]
 
 
 def _examples(lengths: Sequence[Lengths], count: int) -> list[int]:
