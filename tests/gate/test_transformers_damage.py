@@ -57,8 +57,10 @@ MORE_SETTINGS = {
 
 
 def read(folder):
-    return {path.name: json.loads(path.read_bytes()) for path in Path(folder).glob("*.json")} | {
-        path.name: path.read_text("utf-8") for path in Path(folder).glob("*.jinja")
+    readers = {".json": json.loads, ".jinja": bytes.decode}
+    return {
+        path.name: readers.get(path.suffix, bytes)(path.read_bytes())
+        for path in Path(folder).iterdir()
     }
 
 
@@ -159,8 +161,8 @@ def edits(node, most, path=""):
 
 def edits_of_configs(files, *, every_file):
     """config.json describes the model, so only the key that picks the tokenizer is edited."""
-    skipped = {"config.json"} if every_file else {"config.json", "tokenizer.json"}
-    skipped = {*skipped, "tokenizer.model"} & files.keys()
+    skipped = {"config.json", "vocab.json"} | (set() if every_file else {"tokenizer.json"})
+    skipped = {name for name, content in files.items() if name in skipped or type(content) is bytes}
     others = {name: content for name, content in files.items() if name not in skipped}
     for name, changed in edits(others, 3 if every_file else 1):
         yield name, {key: files[key] for key in skipped} | changed
@@ -182,6 +184,7 @@ def gate():
 def assert_that_no_harmful_edit_passes(family, files, *, every_file):
     expected = behaviour()
     tokfair.baseline("b.toml", "model", corpus=CORPUS)
+    write(files)
     assert expected and gate().passed
     statuses, tried = {}, 0
     for name, version in edits_of_configs(files, every_file=every_file):
@@ -212,7 +215,6 @@ def test_no_harmful_edit_of_a_sentencepiece_folder_passes():
     """This is a toy model, with the config of Llama 2 and a chat template."""
     folder = Path(__file__).parent / "cases" / "chat-template-bos" / "old"
     files = read(folder) | {"config.json": {"model_type": "llama"}}
-    files["tokenizer.model"] = (folder / "tokenizer.model").read_bytes()
     write(files)
     assert_that_no_harmful_edit_passes("Llama", files, every_file=False)
 

@@ -18,7 +18,7 @@ from tokfair.core.errors import listed
 from tokfair.features.gate.causes import first_difference
 from tokfair.features.gate.snapshot import Identity, Value
 
-_CONFIG = "tokenizer_config.json"
+_CONFIG, _TOKEN_MAP = "tokenizer_config.json", "special_tokens_map.json"
 _WHERE_IT_WAS_SAVED = ("name_or_path", "special_tokens_map_file", "is_local", "local_files_only")
 _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 # A token that is not measured must look like this, so that ordinary text does not contain it.
@@ -88,9 +88,20 @@ class FileComparison:
             return False
         if old is None:
             return self._is_appended_token(name, key, json.loads(new))
-        if key in _TOKEN_LISTS and isinstance(old, str):
-            return self._is_extended_list(json.loads(old), json.loads(new))
-        return False
+        if not isinstance(old, str) or name not in (_CONFIG, _TOKEN_MAP):
+            return False
+        was, now = json.loads(old), json.loads(new)
+        if name == _TOKEN_MAP and self._lists_added_tokens:  # other runtimes read only the names
+            was, now = _names(was), _names(now)
+            if as_value(was) == as_value(now):
+                return True
+        return key in _TOKEN_LISTS and self._is_extended_list(was, now)
+
+    @cached_property
+    def _lists_added_tokens(self) -> bool:
+        """If both configs have this list, transformers ignores special_tokens_map.json."""
+        configs = ((side.files or {}).get(_CONFIG, {}) for side in (self.before, self.after))
+        return all(any(key.startswith("added_tokens_decoder") for key in keys) for keys in configs)
 
     @cached_property
     def _defaults(self) -> dict[str, Any]:
@@ -116,12 +127,10 @@ class FileComparison:
             return False
         if (name, section) == ("tokenizer.json", "added_tokens"):
             return self._is_new_token(value.get("content"), value.get("id"))
-        # With its first entry, this list would make transformers ignore special_tokens_map.json.
-        old_keys = (self.before.files or {}).get(_CONFIG, {})
-        if (name, section) != (_CONFIG, "added_tokens_decoder") or not index.isdecimal():
+        is_listed = (name, section) == (_CONFIG, "added_tokens_decoder") and index.isdecimal()
+        if not (is_listed and self._lists_added_tokens):  # creating the list has other effects
             return False
-        had_list = any(old_key.startswith(section) for old_key in old_keys)
-        return had_list and self._is_new_token(value.get("content"), int(index), value)
+        return self._is_new_token(value.get("content"), int(index), value)
 
     def _is_new_token(self, content: Any, index: Any, stated: Any = None) -> bool:
         """Whether it takes a new id, and is either measured by the other rules or a marker."""
@@ -174,6 +183,13 @@ class FileComparison:
                 is_same = (digest_of(kept), digest_of(entries)) == (old[1], new[1])
                 return is_same and set(kept).isdisjoint(appended)
         return False
+
+
+def _names(tokens: Any) -> Any:
+    """A token, or a list of them, without the flags that transformers sometimes spells out."""
+    if isinstance(tokens, list):
+        return [_names(each) for each in tokens]
+    return tokens.get("content", tokens) if isinstance(tokens, dict) else tokens
 
 
 def _changed(old: Value | None, new: Value | None) -> str:
