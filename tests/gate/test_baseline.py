@@ -57,13 +57,13 @@ def test_the_file_remembers_how_to_read_the_corpus(cli):
     for split, word in (("dev", "ab"), ("test", "abcde")):
         Path("data", split).mkdir(parents=True)
         for code, times in (("en", 1), ("de", 2)):
-            rows = [{"key": n, "text": word * times * n} for n in (1, 2)]
+            rows = [{"key": n, "body": word * times * n, "text": "x"} for n in (1, 2)]
             Path("data", split, f"{code}.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    flags = ("--corpus", "data", "--split", "dev", "--text", "text", "--id", "key")
+    flags = ("--corpus", "data", "--split", "dev", "--text", "body", "--id", "key")
     assert cli("baseline", "b.toml", "chars", *flags).returncode == 0
     tokfair.baseline("b.toml", "chars")
     spec = baseline_file.read(Path("b.toml")).config.corpus
-    assert (spec.splits, spec.text, spec.id) == (("dev",), ("text",), "key")
+    assert (spec.splits, spec.text, spec.id) == (("dev",), ("body",), "key")
     Path("data").rename("moved")
     assert sorted(tokfair.check("b.toml", "chars", corpus="moved").table.tokens_after) == [6, 12]
     assert tokfair.check("b.toml", "chars", corpus="moved", split="test").exit_status == 3

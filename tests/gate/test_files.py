@@ -150,7 +150,10 @@ def test_harmless_edits_pass_together(gate):
     edit(CONFIG, {"name_or_path": "mine", "truncation_side": "right"})
     edit(CONFIG, lambda config: config["additional_special_tokens"].append("<|tool|>"))
     edit("config.json", {"hidden_size": 8})
-    edit("tokenizer.json", lambda spec: spec["model"].update(ignore_merges=False))
+    edit(
+        "tokenizer.json",
+        lambda spec: spec["model"].update(ignore_merges=False, end_of_word_suffix=""),
+    )
     template = Path("model/chat_template.jinja")
     template.write_bytes(template.read_bytes().rstrip().replace(b"\n", b"\r\n"))
     write("README.md", b"A model.")

@@ -15,6 +15,7 @@ KeyValues = dict[str, Any]
 
 _LONGEST_VALUE = 2000  # a longer one, such as a precompiled normalizer, is stored as a digest
 TOKEN_FLAGS = ("lstrip", "rstrip", "single_word", "normalized", "special")
+_AFFIXES = ("continuing_subword_prefix", "end_of_word_suffix")
 
 # The keys of a tokenizer.json that may be left out, by type of component, with their defaults.
 _DEFAULTS: dict[str, Spec] = {
@@ -26,7 +27,7 @@ _DEFAULTS: dict[str, Spec] = {
     "ByteLevel": {"use_regex": True},
     "Metaspace": {"add_prefix_space": True, "prepend_scheme": "always", "split": True},
     "BPE": dict.fromkeys(("fuse_unk", "byte_fallback", "ignore_merges"), False)
-    | dict.fromkeys(("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")),
+    | dict.fromkeys(("dropout", "unk_token")),
     "Unigram": {"byte_fallback": False},
 }
 
@@ -68,6 +69,8 @@ def _of_tokenizer_json(spec: Spec) -> KeyValues:
     model = {key: value for key, value in spec["model"].items() if key not in ("vocab", "merges")}
     implied = "Unigram" if "unk_id" in model else "BPE"  # older files leave the type out
     model.setdefault("type", "WordPiece" if "max_input_chars_per_word" in model else implied)
+    if model["type"] == "BPE":  # an empty prefix or suffix is the same as none
+        model = {key: value for key, value in model.items() if key not in _AFFIXES or value}
     stages = {key: value for key, value in spec.items() if key != "added_tokens"} | {"model": model}
     added = enumerate(spec.get("added_tokens") or [])
     return dict(_flattened(_without_defaults(stages, "file"))) | {

@@ -81,14 +81,13 @@ def _defects(
 
 def _load_failures(new: Side, label: str) -> Iterator[Finding]:
     try:
-        source = new.source(label)
+        source = new.source(label, download=False)
     except (TokfairError, OSError):
-        yield Finding("loads", "the candidate's file is gone or has changed", is_known=False)
+        yield Finding("loads", "the candidate's file is not here, or has changed", is_known=False)
         return
     if source.files:
-        # A file with a hash that the catalogue pins is known to load.
-        is_pinned = source.name and not source.revision
-        errors = load_errors(source.files[0], None if is_pinned else source.backend)
+        backend = None if source.name else source.backend  # the catalogue's files are known to load
+        errors = load_errors(source.files[0], backend)
         yield from (Finding("loads", error) for error in errors)
 
 
@@ -97,7 +96,7 @@ def _file_differences(
 ) -> Iterator[Finding]:
     def candidate_folder() -> Path | None:
         with suppress(TokfairError, OSError):
-            return folder_of(new.source(label))
+            return folder_of(new.source(label, download=False))
         return None
 
     if before.files is None or after.files is None:

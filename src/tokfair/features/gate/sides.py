@@ -76,7 +76,7 @@ class Side:
             self._latest[label] = encoder.load(source), source
         return self._latest[label]
 
-    def source(self, label: str) -> Source:
+    def source(self, label: str, *, download: bool = True) -> Source:
         """The files that were measured. Raises UnavailableError if they are gone or changed."""
         role, origin = self.role, self.snapshot.tokenizers[label]
         if self.snapshot.only_counts(label):
@@ -85,7 +85,7 @@ class Side:
             return self.live[label]
         advice = f"Give that tokenizer itself as the {role}."
         try:
-            source = locate(origin.spec(label), offline=self.offline)
+            source = locate(origin.spec(label), offline=self.offline or not download)
         except TokfairError:
             missing = f"The {role}'s {origin.source} cannot be found."
             raise UnavailableError(f"{missing} {advice}") from None
