@@ -20,7 +20,7 @@ _SCRIPT_WORDS = {
     "cyrillic": "Cyrl",
 }
 # FLORES-200's names that CLDR and the IANA registry lack, or give to a wider language.
-_FLORES_NAMES = {
+FLORES_NAMES = {
     "eastern panjabi": "pan",
     "kikongo": "kon",
     "luba kasai": "lua",
@@ -161,7 +161,7 @@ def _is_subtag(part: str) -> bool:
 
 def _named_language(name: str) -> Tag | None:
     """The language with exactly this name, in English or in the language itself."""
-    code = _FLORES_NAMES.get(normalize_name(name)) or _code_named("language", name)
+    code = FLORES_NAMES.get(normalize_name(name)) or _code_named("language", name)
     if not code and (found := _code_named("language", name, "und")):
         own_name = langcodes.Language.get(found).autonym()
         code = found if normalize_name(own_name) == normalize_name(name) else None

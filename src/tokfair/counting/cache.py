@@ -20,7 +20,7 @@ from tokfair.core.files import cache_entries, cache_root, write_atomically
 from tokfair.counting.cell import Counted, Task
 
 LIMIT_VARIABLE = "TOKFAIR_CACHE_LIMIT_MB"
-_CELL_LAYOUT = 4
+_CELL_LAYOUT = 5
 
 
 def counts_folder() -> Path:
