@@ -21,7 +21,8 @@ from tokfair.features.advice import leaderboard
 from tokfair.features.advice.totals import Totals, sum_up
 from tokfair.measure.inputs import Inputs
 from tokfair.output import figures
-from tokfair.output.tables import summary_tables
+from tokfair.output.figures import charts
+from tokfair.output.tables import headlines, summary_tables
 from tokfair.result import Result, csv_tables
 from tokfair.sources import catalog, downloads
 from tokfair.sources.config_file import load_config
@@ -45,24 +46,26 @@ PAGE = """\
 # Leaderboard
 
 {count} tokenizers on {languages} languages of FLORES-200, {segments:,} sentences each. Those that \
-give the very same counts share a row. A premium of 2 means twice as many tokens as English for \
+give exactly the same counts share a row. A premium of 2 means twice as many tokens as English for \
 the same content. The rank goes by coverage, then by Gini, and `=` marks a tie. More even is not \
 always cheaper: the mean tokens give the cost. `scripts/leaderboard.py` writes this folder; \
 [docs/leaderboard.md](../docs/leaderboard.md) explains it.
 
 ## Generative models
 
+{headlines}
+
 {generative}
 
 ## Encoders
 
-Their models write no text from a prompt, so they come after the others.
+Their models do not generate text from a prompt, so they come after the others.
 
 {encoders}
 
-## Yardsticks, not ranked
+## Baselines, not ranked
 
-{yardsticks}
+{baselines}
 
 ## Figures
 
@@ -78,7 +81,7 @@ Their models write no text from a prompt, so they come after the others.
 
 - [summary.csv](summary.csv): a row per tokenizer.
 - [premiums.csv](premiums.csv): a row per tokenizer and language, with 95% intervals.
-- [comparisons.csv](comparisons.csv): a paired test for each two rows of one table.
+- [comparisons.csv](comparisons.csv): a paired test for each pair of rows within a table.
 
 Counted on {credit} This folder holds none of its text.
 
@@ -101,7 +104,7 @@ def build(config: Config, root: Path, *, with_figures: bool) -> None:
     totals = replace(sum_up(everything), warnings=[])
     leaderboard.save(totals, root / TOTALS)
 
-    # One of each set of twins. Each kind is ranked by itself, so that its ties are its own.
+    # Keep one of each set with equal counts. Each kind is tested for ties on its own.
     distinct = {label: totals.tokenizers[label] for label in totals.tokens}
     generative, encoders = (
         measure(
@@ -123,9 +126,10 @@ def build(config: Config, root: Path, *, with_figures: bool) -> None:
         glance, *others = (folder / name for name in FIGURES)
         few = measure(config.override(**{key: names.split() for key, names in GLANCE.items()}))
         # Columns in the leaderboard's order, not in that of so few languages.
-        figures.draw(replace(few, comparisons=generative.comparisons), "heatmap", glance)
+        ordered = replace(few, comparisons=generative.comparisons)
+        charts.save(figures.figure(ordered, "heatmap"), [glance])
         for file in others:
-            figures.draw(generative, file.stem, file)
+            charts.save(figures.figure(generative, file.stem), [file])
 
 
 def csv_files(
@@ -156,14 +160,23 @@ def readme(everything: Result, generative: Result, encoders: Result, totals: Tot
         return Table(ranking.headers, rows).markdown()
 
     whole = summary_tables.ranking(everything)
-    yardsticks = [row[1:] for row in whole.rows if row[1] in summary_tables.baselines(everything)]
+    baselines = [
+        [row["tokenizer"], *cells[2:]]
+        for row, cells in zip(summary_tables.standings(everything), whole.rows, strict=True)
+        if row["kind"] == "baseline"
+    ]
     return PAGE.format(
         count=len(totals.tokenizers),
         languages=len(totals.names),
         segments=totals.segments[totals.reference],
+        headlines="\n".join(
+            f"- {markdown_text(each.text)}"
+            for each in headlines.statements(generative)
+            if each.kind != "left_out"
+        ),
         generative=table(generative),
         encoders=table(encoders, after=len(generative.summary)),
-        yardsticks=Table(whole.headers[1:], yardsticks).markdown(),
+        baselines=Table(whole.headers[1:], baselines).markdown(),
         credit=markdown_text(totals.credit),
         signature=totals.signature,
     )
@@ -211,7 +224,7 @@ def _content(path: Path) -> object:
 
 
 def keep_tokenizers(folder: Path) -> None:
-    """Into the cache, where the catalogue finds each by its hash."""
+    """Copy the files into the cache, where the catalogue finds each by its hash."""
     for name, entry in catalog.tokenizers().items():
         if (file := folder / f"{name}.model").exists():
             downloads.keep(file, str(entry.sha256))
@@ -251,7 +264,7 @@ def main() -> int:
         for folder in (RESULTS, TOTALS):
             shutil.copytree(fresh / folder, ROOT / folder, dirs_exist_ok=True)
         for stray in stale(fresh, ROOT):
-            progress.say(f"{stray} is no part of the leaderboard. Remove it.")
+            progress.say(f"{stray} is not part of the leaderboard. Remove it.")
     progress.say(f"Wrote {RESULTS} and {TOTALS}")
     return 0
 

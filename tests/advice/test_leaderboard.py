@@ -28,6 +28,7 @@ def totals():
 
 def test_every_verified_tokenizer_is_on_it(totals):
     verified = {name for name, entry in catalog.tokenizers().items() if entry.verified}
+    verified -= {"mt5-2023", "mbart50-2023"}  # conversions that only `reproduce` needs
     assert {spec.source for spec in load_config("leaderboard").tokenizers} == verified
     assert {counted.catalog for counted in totals.tokenizers.values()} == verified
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tokfair
-from tokfair.output import figures
+from tokfair.output.figures import charts
 
 FIGURES = ["heatmap", "premiums", "evenness", "lorenz", "vocabulary"]
 FIGURES += ["scripts", "families", "macroareas", "speakers"]
@@ -52,17 +52,55 @@ def test_another_process_on_another_day_writes_the_same_bytes(cli, tmp_path, mon
     assert contents(tmp_path / "out") == first
 
 
-@pytest.fixture
-def one_figure(monkeypatch):
-    monkeypatch.setattr(figures, "names", lambda result: ["evenness"])
-    monkeypatch.setattr(figures, "FORMATS", ["svg"])
+def test_figures_and_formats_choose_the_files_and_relative_to_adds_a_view(cli):
+    chosen = ("--figures", "tokens,lorenz", "--formats", "SVG", "--relative-to", "Chars")
+    assert cli(*RUN, *chosen, "-o", "out").returncode == 0
+    files = contents(Path("out"))
+    assert {name for name in files if "plots/" in name} == {"plots/tokens.svg", "plots/lorenz.svg"}
+    assert {"tables/tokens.md", "tables/tokens.tex", "report.html"} < files.keys()
+
+    assert cli("report", "out", "--figures", "none").returncode == 0
+    assert not [name for name in contents(Path("out")) if "plots/" in name or "tokens." in name]
 
 
-def test_a_part_of_a_result_is_what_a_run_on_that_part_gives(cli, one_figure):
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--figures heatmpa", "Did you mean 'heatmap'"),
+        ("--figures tokens", "needs --relative-to"),
+        ("--figures groups", "[groups]"),
+        ("--formats gif", "png, svg, pdf"),
+        ("--relative-to gpt2", "The labels are: bytes, chars"),
+        ("--no-report --formats svg", "cannot apply"),
+    ],
+)
+def test_a_wrong_choice_of_files_is_refused_before_counting(cli, monkeypatch, flags, message):
+    monkeypatch.delattr("tokfair.measure.runner.measure")
+    done = cli(*RUN, *flags.split())
+    assert (done.returncode, message in done.stderr) == (2, True)
+
+
+def test_the_answer_and_the_page_do_not_wait_for_the_figures(cli, monkeypatch):
+    def fail(figure, files):
+        raise OSError("The disk is full")
+
+    monkeypatch.setattr(charts, "save", fail)
+    done = cli(*RUN, "-o", "out")
+    assert (done.returncode, "Burmese takes" in done.stdout) == (3, True)
+    assert Path("out/report.html").is_file()
+    assert len(tokfair.load("out").summary) == 2
+
+
+def test_a_part_of_a_result_is_what_a_run_on_that_part_gives(cli):
     cli(*RUN, "-t", "words", "-l", "ta", "--no-report", "-o", "whole")
     before = contents(Path("whole"))
     part = ("-t", "BYTES", "-t", "chars", "-l", "de", "-l", "family:Sino-Tibetan")
-    assert cli("report", "whole", *part, "--title", "Ours <b>", "-o", "part").returncode == 0
+    assert (
+        cli(
+            "report", "whole", *part, "--title", "Ours <b>", "--figures", "none", "-o", "part"
+        ).returncode
+        == 0
+    )
     cli(*RUN, "--no-report", "-o", "direct")
     for name in ("premiums.csv", "summary.csv", "comparisons.csv", "tables/summary.tex"):
         assert Path("part", name).read_text() == Path("direct", name).read_text()
@@ -72,29 +110,27 @@ def test_a_part_of_a_result_is_what_a_run_on_that_part_gives(cli, one_figure):
 
 
 @pytest.mark.parametrize("output", [None, "whole"])
-def test_a_part_never_replaces_the_data_of_the_whole(cli, one_figure, output):
+def test_a_part_never_replaces_the_data_of_the_whole(cli, output):
     cli(*RUN, "--no-report", "-o", "whole")
     before = Path("whole/premiums.csv").read_bytes()
-    tokfair.report("whole", languages="de", output=output)
+    tokfair.report("whole", languages="de", output=output, figures=[])
     assert Path("whole/premiums.csv").read_bytes() == before
     assert "Burmese" not in Path("whole/tables/premiums.md").read_text()
 
 
 @pytest.mark.slow
-def test_a_format_1_result_gives_a_full_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "FORMATS", ["svg"])
+def test_a_format_1_result_gives_a_full_report(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "old")
-    assert tokfair.report(folder).table["gini"][0] == pytest.approx(0.057142857143)
+    assert tokfair.report(folder, formats="svg").table["gini"][0] == pytest.approx(0.057142857143)
     plots = {f"plots/{name}.svg" for name in FIGURES}
     assert plots | {"report.html", "tables/families.tex"} < contents(folder).keys()
 
 
 @pytest.mark.slow
-def test_every_float_for_a_paper_compiles_in_two_columns(sample, program, tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "FORMATS", ["pdf"])
-    folder = tokfair.report(sample, output=tmp_path / "paper", paper=True).folder
+def test_every_float_for_a_paper_compiles_in_two_columns(sample, program, tmp_path):
+    folder = tokfair.report(sample, output=tmp_path / "paper", paper=True, formats="pdf").folder
     floats = sorted(path.relative_to(folder).as_posix() for path in folder.glob("*/*.tex"))
-    assert len(floats) == 18
+    assert len(floats) == 20
     inputs = "\n".join(rf"\input{{{name}}}\clearpage" for name in floats)
     (folder / "main.tex").write_text(TWO_COLUMNS % inputs)
     command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "main.tex"]

@@ -2,77 +2,109 @@ import re
 import subprocess
 import sys
 
+import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
+from matplotlib.text import Text
 from PIL import Image
 
 import tokfair
 from tokfair import TokfairError
-from tokfair.output import figures, palette
-from tokfair.output.figures import fonts, lorenz, render
-from tokfair.output.figures.sheet import Sheet, Type
+from tokfair.output import palette
+from tokfair.output.figures import charts, fonts, heatmap, lorenz
 
-pytestmark = pytest.mark.filterwarnings("error:Glyph")
+pytestmark = pytest.mark.filterwarnings("error:Glyph", "error:constrained_layout")
 NAMES = ("heatmap", "premiums", "evenness", "lorenz", "vocabulary", "families")
 
 
-def sheet_of(result, name):
-    return figures.laid_out(result, name)
+def words(figure):
+    return [line for text in figure.findobj(Text) for line in text.get_text().splitlines()]
 
 
-def words(result, name):
-    return [text.text for text in sheet_of(result, name).texts]
+def cells(figure):
+    """A heat map's texts, by the labels of their row and column."""
+    ax = figure.axes[0]
+    rows = dict(zip(ax.get_yticks(), ax.get_yticklabels(), strict=True))
+    columns = [label.get_text().split()[0] for label in ax.get_xticklabels()]
+    found = {label.get_text(): {} for label in rows.values()}
+    for cell in ax.findobj(heatmap.CellTexts)[0].cells:
+        found[rows[cell.row].get_text()][columns[cell.column]] = cell.text
+    return found
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("case", ["gaps", "all_failed", "odd_labels"])
 def test_a_figure_is_signed_and_has_clear_margins(request, tmp_path, case, name):
     result = request.getfixturevalue(case)
-    result.plot(name).savefig(tmp_path / "figure.png", dpi=72)
+    (figure := result.plot(name)).savefig(tmp_path / "figure.png", dpi=72)
     inked = (imread(tmp_path / "figure.png") < 1).any(axis=2)
-    assert inked.sum() == inked[5:-5, 5:-5].sum() > 0
-    assert result.signature in words(result, name)
+    assert inked.sum() == inked[3:-3, 3:-3].sum() > 0
+    assert result.signature in words(figure)
 
 
-def test_the_heat_map_gives_premiums_and_says_which_are_withheld(gaps):
-    shown = words(gaps, "heatmap")
-    row = shown[shown.index("Russian") + 1 :][:5]
-    assert dict(zip(gaps.summary["tokenizer"], row, strict=True)) == {
+def test_the_heat_map_gives_premiums_and_the_reference_totals(gaps):
+    shown = cells(gaps.plot("heatmap"))
+    assert shown["Russian"] == {
         "chars": "2.50",  # 20 characters over the 8 that English has in the same segments
         "len": "2.50",
         "bytes": "5.00",
         "latin": "lossy",
         "broken": "failed",
     }
+    assert (shown["English tokens"]["chars"], shown["English tokens"]["broken"]) == ("16", "failed")
 
 
-def test_the_ranked_plot_has_a_dot_and_an_interval_for_each_measured_cell(sample):
-    sheet = sheet_of(sample, "premiums")
-    measured = (sample.premiums["status"] == "ok").sum()
-    assert measured < len(sample.premiums)
-    assert sum(map(len, sheet.dots.values())) == measured + len(sample.summary)  # and the key
-    bars = [lines for pen, lines in sheet.lines.items() if pen.colour in palette.SERIES]
-    assert sum(map(len, bars)) == measured
+def test_relative_tokens_need_both_cells(gaps):
+    assert cells(gaps.plot("tokens", relative_to="BYTES"))["Russian"]["chars"] == "0.50"
+    assert cells(gaps.plot("tokens", relative_to="latin"))["Russian"]["chars"] == "–"
 
 
-def test_dots_stand_where_the_axis_says(gaps):
-    sheet = sheet_of(gaps, "premiums")
-    ticks = {t.text: t.x + t.type.width(t.text) / 2 for t in sheet.texts if t.text.endswith("×")}
-    furthest = max(x for marker, dots in sheet.dots.items() for x, y in dots if y > 0)
-    doubling = ticks["2×"] - ticks["1×"]
-    assert 2 ** ((furthest - ticks["1×"]) / doubling) == pytest.approx(5)  # Russian, in bytes
+def test_dots_stand_at_their_premiums_beside_their_languages(gaps):
+    [ax] = gaps.plot("premiums").axes
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    series = dict(zip(labels, (x for x in ax.lines if x.get_marker() != "None"), strict=True))
+    drawn = {names[round(y)]: x for x, y in series["bytes (baseline)"].get_xydata()}
+    assert drawn == pytest.approx({"English": 1, "German": 18 / 16, "Russian": 5, "French": 8 / 12})
+    assert len(series["latin"].get_xydata()) == 3  # it loses Russian
+    assert "premium" in ax.get_xlabel()
 
 
-def test_stamped_digits_look_like_those_that_matplotlib_sets(tmp_path):
-    def ink(text):
-        sheet = Sheet()
-        sheet.text(10, 40, text, Type(40))
-        render.save(sheet, [tmp_path / "digits.png"])
-        return imread(tmp_path / "digits.png")[..., 0] < 0.5
+@pytest.mark.parametrize("name", NAMES)
+def test_a_figure_can_be_drawn_on_the_users_axes(gaps, name):
+    figure = Figure()
+    left, right = figure.subplots(1, 2)
+    assert gaps.plot(name, ax=right) is figure
+    assert right.has_data() and not left.has_data()
+    assert not figure.texts
 
-    stamped, typeset = ink("10.23456789"), ink("10.23456789 ")  # with a space it is no number
-    assert (stamped & typeset).sum() > 0.8 * (stamped | typeset).sum()
+
+def test_a_figure_can_be_edited(gaps, tmp_path):
+    figure = gaps.plot("lorenz")
+    figure.axes[0].set(xlabel="My own label", xlim=(0.5, 1))
+    figure.suptitle("My own title")
+    figure.savefig(tmp_path / "figure.svg")
+    drawn = (tmp_path / "figure.svg").read_text("utf-8")
+    assert "<!-- My own label -->" in drawn and "<!-- My own title -->" in drawn
+    assert "<!-- How unevenly" not in drawn
+
+
+def test_stamped_digits_look_like_those_that_matplotlib_sets():
+    def ink(add):
+        figure = Figure((5, 1))
+        add(figure)
+        with matplotlib.rc_context({"text.hinting": "no_hinting"}):
+            charts.FigureCanvasAgg(figure).draw()
+        dark = np.asarray(figure.canvas.buffer_rgba())[..., 0] < 128
+        rows, columns = dark.nonzero()
+        return dark[rows.min() :, columns.min() :][:35, :330]
+
+    number = heatmap.CellText(0.5, 0.5, "10.23456789", "black")
+    stamped = ink(lambda figure: figure.add_artist(heatmap.CellTexts([number], 40)))
+    typeset = ink(lambda figure: figure.text(0.1, 0.3, number.text, size=40))
+    assert (stamped & typeset).sum() > 0.7 * (stamped | typeset).sum()
 
 
 def test_a_lorenz_curve_by_hand():
@@ -107,19 +139,21 @@ def test_a_font_installed_after_matplotlib_made_its_list_is_found():
 def test_the_cheaper_tokenizer_stands_left_and_the_more_even_lower():
     texts = {"en": ["a"], "de": ["bbb"]}
     result = tokfair.run(corpus=texts, tokenizers={"cheap": len, "even": lambda text: 9})
-    (even, cheap), *_ = sheet_of(result, "evenness").dots.values()
-    assert cheap[0] < even[0] and cheap[1] < even[1]
+    [ax] = result.plot("evenness").axes
+    dots = {line.get_label(): line.get_xydata().tolist() for line in ax.lines}
+    assert (dots["cheap"], dots["even"]) == ([[2, 0.25]], [[9, 0]])
+    assert {text.get_text(): text.xy for text in ax.texts} == {"cheap": (2, 0.25), "even": (9, 0)}
 
 
 @pytest.mark.parametrize(("columns", "points"), [(1, 219), (2, 455)])
-def test_a_figure_for_a_paper_fills_its_columns_and_is_signed_unseen(
+def test_a_figure_for_a_paper_fills_its_columns_and_is_signed_in_its_metadata(
     gaps, tmp_path, columns, points
 ):
     for name in NAMES:
-        assert gaps.plot(name, columns=columns).get_figwidth() * 72 == pytest.approx(points)
-        sheet = figures.laid_out(gaps, name, figures.Style(columns=columns))
-        assert not {sheet.words[0], gaps.signature} & {text.text for text in sheet.texts}
-    gaps.plot("lorenz", columns=columns).savefig(tmp_path / "figure.png")
+        figure = gaps.plot(name, columns=columns)
+        assert figure.get_figwidth() * 72 == pytest.approx(points)
+        assert not figure.texts
+    figure.savefig(tmp_path / "figure.png", dpi=20)
     with Image.open(tmp_path / "figure.png") as image:
         assert image.info["Description"].endswith(gaps.signature)
 
@@ -132,7 +166,7 @@ def test_a_tight_box_cuts_no_words_off(gaps, tmp_path):
     assert tight == pytest.approx(whole, rel=0.05)
 
 
-def test_dearer_is_darker_so_that_the_scale_needs_no_hue():
+def test_a_higher_premium_is_darker_so_that_the_scale_needs_no_hue():
     def luminance(premium):
         channels = np.array(list(bytes.fromhex(palette.heat(premium)[1:]))) / 255
         return ((channels + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
@@ -146,12 +180,18 @@ def test_dearer_is_darker_so_that_the_scale_needs_no_hue():
 
 
 @pytest.mark.parametrize(
-    ("name", "file", "message"),
-    [("heatmpa", "a.png", "Did you mean 'heatmap'"), ("lorenz", "a.gif", "must end in")],
+    ("name", "arguments", "message"),
+    [
+        ("heatmpa", {}, "Did you mean 'heatmap'"),
+        ("tokens", {}, "needs --relative-to"),
+        ("tokens", {"relative_to": "byte"}, "Did you mean 'bytes'"),
+        ("lorenz", {"relative_to": "bytes"}, "only to 'tokens'"),
+        ("lorenz", {"ax": "left"}, "must be one matplotlib Axes"),
+    ],
 )
-def test_an_unknown_figure_or_format_is_refused(gaps, tmp_path, name, file, message):
+def test_a_figure_that_cannot_be_drawn_is_refused(gaps, name, arguments, message):
     with pytest.raises(TokfairError, match=message):
-        figures.draw(gaps, name, tmp_path / file)
+        gaps.plot(name, **arguments)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -165,7 +205,7 @@ def test_an_unknown_figure_or_format_is_refused(gaps, tmp_path, name, file, mess
 def test_no_words_overlap_or_leave_the_page(request, program, tmp_path, case, name):
     """By poppler's reading of the PDF. Slanted headings, whose boxes say little, are skipped."""
     result, file = request.getfixturevalue(case), tmp_path / "figure.pdf"
-    figures.draw(result, name, file)
+    charts.save(result.plot(name), [file])
     command = [program("pdftotext"), "-nodiag", "-bbox", file, "-"]
     read = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     size = [float(n) for n in re.search(r'width="(.+?)" height="(.+?)"', read).groups()]

@@ -1,13 +1,13 @@
 import subprocess
 
+import pandas as pd
 import pytest
 
 import tokfair
 from tokfair.core.display import markdown_text
-from tokfair.output import report
 from tokfair.output.tables import latex, pairs, summary_tables
 
-NAMES = ("summary", "premiums", "measures", "comparisons", "differences", "families")
+NAMES = ("summary", "premiums", "measures", "comparisons", "differences", "families", "fertility")
 PAPER = r"""\documentclass{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{booktabs,longtable}
@@ -18,7 +18,7 @@ PAPER = r"""\documentclass{article}
 
 
 def written(result, folder):
-    report.write(result, folder, tables_only=True)
+    result.save(folder, report=False)
     return {path.name: path.read_text(encoding="utf-8") for path in (folder / "tables").iterdir()}
 
 
@@ -34,6 +34,64 @@ def test_premiums_are_over_shared_segments_and_withheld_where_lossy(gaps):
     rows = {row[0]: dict(zip(table.headers[1:], row[1:], strict=True)) for row in table.rows}
     assert rows["French"]["chars"] == "0.67"  # 8 over 12
     assert (rows["Russian"]["latin"], rows["Russian"]["broken"]) == ("lossy", "failed")
+
+
+@pytest.fixture(scope="module")
+def flattering():
+    """`weak` has the lower German premium, only because it is bad at English."""
+    rows = {"split": ["dev", "test", "test"], "en": ["a b"] * 3, "de": ["cc dd"] * 3}
+    costs = {"weak": {"a b": 10, "cc dd": 10}, "strong": {"a b": 2, "cc dd": 4}}
+    tokenizers = {label: cost.__getitem__ for label, cost in costs.items()} | {"words": "words"}
+    return tokfair.run(corpus=pd.DataFrame(rows), split="test", tokenizers=tokenizers)
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("premiums", "| English tokens | 20 | 4 | 4 |"),
+        ("premiums", "| German | **1.00 (1.00–1.00)** | 2.00 (2.00–2.00) | 1.00 (1.00–1.00) |"),
+        ("tokens", "| German | 8 | 2.50 | **1.00** | 0.50 |"),  # a baseline is never the best
+        ("fertility", "| German | 5.00 | **2.00** | 1.00 |"),
+        ("bytes_per_token", "| German | 0.50 | **1.25** | 2.50 |"),
+        ("summary", "| 2 | strong | 2/2 | 2.00 | 2.00 | 2.00 | German | 0.167 | **6** | **4** |"),
+    ],
+)
+def test_a_markdown_table_by_hand(flattering, name, row):
+    lines = flattering.markdown(name, relative_to="strong" if name == "tokens" else None)
+    assert row in lines.splitlines()
+    assert "(test, 2 segments)" in lines.splitlines()[0]
+
+
+def test_latex_has_the_best_in_bold_and_the_signature_only_as_a_comment(flattering):
+    for paper in (False, True):
+        text = flattering.latex("tokens", relative_to="strong", paper=paper)
+        assert r"German & 8 & 2.50 & \textbf{1.00} & 0.50 \\" in text
+        assert ("longtable" in text) != paper
+        assert [x for x in text.splitlines() if "corpus:" in x] == [f"% {flattering.signature}"]
+    with pytest.raises(tokfair.TokfairError, match="Did you mean 'summary'"):
+        flattering.latex("sumary")
+
+
+def test_the_methods_paragraph_follows_the_settings(flattering):
+    assert "2 languages of own texts (test, 2 segments)" in flattering.methods()
+    assert "1,000 bootstrap resamples of the 2 segments" in flattering.methods()
+    joined = tokfair.run(tokenizers="bytes", languages="de", joined=True, normalize="nfc").methods()
+    assert "encoded as one text, after NFC normalization" in joined
+    assert "bootstrap" not in joined
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"),
+    [
+        (["arb_Arab"], ["Standard Arabic"]),
+        (["arb_Latn"], ["Standard Arabic (Latin script)"]),
+        (["arb_Arab", "arb_Latn"], [f"Standard Arabic ({x} script)" for x in ("Arabic", "Latin")]),
+    ],
+)
+def test_a_script_is_named_only_where_the_name_would_be_ambiguous(chosen, expected):
+    corpus = {"eng_Latn": ["a"], "arb_Arab": ["ب"], "arb_Latn": ["b"]}
+    result = tokfair.run(corpus=corpus, tokenizers="chars", languages=chosen)
+    assert list(summary_tables.language_names(result).values())[1:] == expected
 
 
 def test_identical_tokenizers_are_shown_as_tied():

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,12 +18,18 @@ from tokfair.output.answer import Answer
 
 
 def handle(name: str, arguments: dict[str, Any], as_json: bool) -> NoReturn:
-    function = globals().get(f"{name}_command") or getattr(tokfair, name)
-    answer: Answer = function(**arguments)
-    if as_json:
-        print_json(answer.as_json())
+    def show(answer: Answer) -> None:
+        if as_json:
+            print_json(answer.as_json())
+        else:
+            answer.print()
+        sys.stdout.flush()
+
+    if name == "run":
+        answer = _run(arguments, show)
     else:
-        answer.print()
+        function = globals().get(f"{name}_command") or getattr(tokfair, name)
+        show(answer := function(**arguments))
     raise Exit(answer.exit_status)
 
 
@@ -38,22 +45,27 @@ def on_wrong_usage(name: str, args: list[str], error: Exception) -> None:
             void_reports(f"Wrong usage: {error}", **{flag[2:]: user_path(path)})
 
 
-def run_command(**arguments: Any) -> Answer:
-    """Unlike the function, the command always writes a folder."""
-    from tokfair.features.run.options import DEFAULT_OUTPUT
+def _run(arguments: dict[str, Any], show: Callable[[Answer], None]) -> Answer:
+    """Unlike the function, the command always writes a folder. It prints before it draws."""
+    from tokfair.features.run.options import DEFAULT_OUTPUT, RunOptions
+    from tokfair.features.run.run import execute
     from tokfair.sources.config_file import load_config
 
     folder = (
         arguments.get("output") or load_config(arguments.get("config")).output or DEFAULT_OUTPUT
     )
-    arguments["output"] = folder
-    result = tokfair.run(**arguments)
-    if not isinstance(result, tokfair.Result):
-        progress.say(f"Wrote {folder}")
-    elif not result.is_empty:
-        page = f"; open {Path(folder, 'report.html')}" if arguments.get("report", True) else ""
-        progress.say(f"Wrote {folder}{page}")
-    return result
+    options = RunOptions.of(arguments | {"output": folder})
+
+    def announce(answer: Answer) -> None:
+        show(answer)
+        if not isinstance(answer, tokfair.Result):
+            progress.say(f"Wrote {folder}")
+        elif not answer.is_empty:
+            progress.say(
+                f"Wrote {folder}" + f"; open {Path(folder, 'report.html')}" * options.report
+            )
+
+    return execute(options, announce)
 
 
 def check_command(**arguments: Any) -> Answer:

@@ -1,54 +1,149 @@
 """Write a result's tables, plots and page."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from tokfair.core import progress
+from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import write_atomically
 from tokfair.output import figures
-from tokfair.output.figures import Style
+from tokfair.output.figures import REPORT, Style
 from tokfair.output.tables import captions, latex
 from tokfair.output.tables.captions import Captioned
 from tokfair.result import Result, save
 
 if TYPE_CHECKING:
-    from tokfair.output.figures.sheet import Sheet
+    from matplotlib.figure import Figure
 
-_SMALLEST_SCALE = 0.7  # below which a figure's type is under 5 points
-
-
-def write_result(result: Result, folder: Path, *, with_report: bool = True) -> None:
-    """The result folder with its tables, and unless told otherwise its plots and page."""
-    save(result, folder, lambda draft: write(result, draft, tables_only=not with_report))
+_SMALLEST_SCALE = 0.7  # below this, a figure's text is under 5 points
 
 
-def write(
+@dataclass(frozen=True)
+class Contents:
+    """What to write beside a result's data. The tables are always written."""
+
+    report: bool = True  # the page and the figures
+    figures: Sequence[str] | None = None  # by default all
+    formats: Sequence[str] | None = None  # by default all
+    relative_to: str | None = None  # the label of the tokenizer that `tokens` compares with
+    style: Style = REPORT
+    title: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        report: bool,
+        relative_to: str | None,
+        figures: str | Iterable[str] | None,
+        formats: str | Iterable[str] | None,
+    ) -> Self:
+        """From a user's arguments. Names may be separated by commas, and `none` means no figure."""
+        names, kinds = _names(figures), _names(formats)
+        if kinds == []:
+            raise InputError("--formats is empty. To draw nothing, give --figures none.")
+        base = None if relative_to is None else str(relative_to)
+        return cls(report, [] if names == ["none"] else names, kinds, base)
+
+    def checked(self, labels: Sequence[str], *, named_groups: bool) -> Self:
+        """Refuse unknown names before any work is done, and spell the tokenizer's label exactly."""
+        if not self.report and (self.figures is not None or self.formats is not None):
+            raise InputError("--no-report draws nothing, so --figures and --formats cannot apply.")
+        known = figures.names(named_groups=named_groups, relative=bool(self.relative_to))
+        for name in self.figures or ():
+            figures.check_name(name, known)
+        for kind in self.formats or ():
+            if kind not in figures.FORMATS:
+                hint = f"The formats are: {', '.join(figures.FORMATS)}."
+                raise unknown_name("format", kind, figures.FORMATS, hint)
+        if self.relative_to is None:
+            return self
+        return replace(self, relative_to=find_label(self.relative_to, labels))
+
+    def checked_for(self, result: Result) -> Self:
+        named_groups = bool(result.manifest["config"].get("groups"))
+        checked = self.checked(list(result.manifest["tokenizers"]), named_groups=named_groups)
+        if checked.report and checked.figures is None:
+            every = figures.names(named_groups=named_groups, relative=bool(self.relative_to))
+            return replace(checked, figures=every)
+        return checked
+
+
+def find_label(name: str, labels: Sequence[str]) -> str:
+    """The label that `name` means, in any letter case."""
+    known = {label.casefold(): label for label in labels}
+    if name.casefold() not in known:
+        raise unknown_name("tokenizer", name, labels, f"The labels are: {', '.join(labels)}.")
+    return name if name in labels else known[name.casefold()]
+
+
+def write_result(
     result: Result,
     folder: Path,
+    contents: Contents,
     *,
-    tables_only: bool = False,
-    style: Style = figures.REPORT,
-    title: str | None = None,
+    shown: Result | None = None,
+    when_readable: Callable[[], object] | None = None,
 ) -> None:
-    files = Files(folder, result.manifest["corpus"]["name"], style)
-    tables = captions.table_names(result)
-    as_markdown = {name: captions.captioned(result, name) for name in tables}
-    plain_premiums = captions.captioned(result, "premiums", intervals=False)
-    files.tables(as_markdown, as_markdown | {"premiums": plain_premiums})
-    if tables_only:
-        return
-    from tokfair.output import page
+    """Write the result folder. Its tables, page and figures may be those of a part, `shown`.
 
-    names = figures.names(result)
-    with progress.track("Drawing the report", 1 + len(names)) as advance:
-        files.text("report.html", page.render(result, title))
-        advance(1)
-        for name in names:
-            files.figure(name, figures.laid_out(result, name, style))
-            advance(1)
+    Figures take the longest. With `when_readable`, the folder is first written without them, that
+    function is called, and the folder is then written again with them.
+    """
+    part = shown or result
+    contents = contents.checked_for(part)
+    texts = _texts(part, contents)
+
+    def fill(draft: Path, names: Sequence[str]) -> None:
+        files = Files(draft, part.manifest["corpus"]["name"], contents.style, contents.formats)
+        for name, text in texts.items():
+            files.text(name, text)
+        if names:
+            with progress.track("Drawing the figures", len(names)) as advance:
+                for name in names:
+                    base = contents.relative_to
+                    files.figure(name, figures.figure(part, name, files.style, relative_to=base))
+                    advance(1)
+
+    names = contents.figures or ()
+    in_two_steps = bool(when_readable and names and not result.is_empty)
+    save(result, folder, lambda draft: fill(draft, () if in_two_steps else names))
+    try:
+        if when_readable:
+            when_readable()
+    finally:  # a closed pipe must not cost the user the figures
+        if in_two_steps:
+            save(result, folder, lambda draft: fill(draft, names))
+
+
+def latex_table(subject: str, name: str, table: Captioned, style: Style) -> str:
+    label = latex.label_for("tab", subject, name)
+    return latex.tables(table, label, paper=style.paper, columns=style.columns)
+
+
+def _names(given: str | Iterable[str] | None) -> list[str] | None:
+    if given is None:
+        return None
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    words = (word.strip().lower() for item in items for word in str(item).split(","))
+    return list(dict.fromkeys(filter(None, words)))
+
+
+def _texts(result: Result, contents: Contents) -> dict[str, str]:
+    """The tables and the page, by file name."""
+    subject, base, texts = result.manifest["corpus"]["name"], contents.relative_to, {}
+    for name in captions.table_names(result, base):
+        table = captions.captioned(result, name, relative_to=base)
+        texts[f"tables/{name}.md"] = captions.markdown(table)
+        if name == "premiums":
+            table = captions.captioned(result, name, intervals=False)
+        texts[f"tables/{name}.tex"] = latex_table(subject, name, table, contents.style)
+    if contents.report:
+        from tokfair.output import page
+
+        texts["report.html"] = page.render(result, contents.title, relative_to=base)
+    return texts
 
 
 @dataclass(frozen=True)
@@ -56,35 +151,32 @@ class Files:
     """Writes a folder's `tables/` and `plots/`."""
 
     folder: Path
-    subject: str  # goes into each \label, so that one paper can hold several reports
+    subject: str  # part of each LaTeX label
     style: Style
+    formats: Sequence[str] | None = None
 
-    def tables(
-        self, as_markdown: Mapping[str, Captioned], as_latex: Mapping[str, Captioned]
-    ) -> None:
-        for name, each in as_markdown.items():
-            self.text(f"tables/{name}.md", captions.markdown(each))
-        for name, each in as_latex.items():
-            label = self._label("tab", name)
-            text = latex.tables(each, label, paper=self.style.paper, columns=self.style.columns)
-            self.text(f"tables/{name}.tex", text)
+    def tables(self, tables: Mapping[str, Captioned]) -> None:
+        for name, table in tables.items():
+            self.text(f"tables/{name}.md", captions.markdown(table))
+            self.text(f"tables/{name}.tex", latex_table(self.subject, name, table, self.style))
 
-    def figure(self, name: str, sheet: "Sheet") -> None:
-        from tokfair.output.figures import render
+    def figure(self, name: str, figure: "Figure") -> None:
+        from tokfair.output.figures import charts
 
-        render.save(sheet, [self.folder / f"plots/{name}.{kind}" for kind in figures.FORMATS])
-        if sheet.columns:
-            label = self._label("fig", name)
-            float_ = latex.figure_float(f"plots/{name}.pdf", sheet.words, label, sheet.columns)
-            self.text(f"plots/{name}.tex", float_)
-        if sheet.scale < _SMALLEST_SCALE:
+        assert isinstance(figure, charts.Chart)
+        formats = self.formats or figures.FORMATS
+        charts.save(figure, [self.folder / f"plots/{name}.{kind}" for kind in formats])
+        kind = next((kind for kind in ("pdf", "png") if kind in formats), None)
+        if figure.columns and kind:  # LaTeX cannot include an SVG
+            title, explanation, sources = figure.caption
+            label = latex.label_for("fig", self.subject, name)
+            words, file = [title, explanation, *sources], f"plots/{name}.{kind}"
+            self.text(f"plots/{name}.tex", latex.figure_float(file, words, label, figure.columns))
+        if figure.scale < _SMALLEST_SCALE:
             progress.say(
-                f"Note: to fit the page, {name} is drawn at {sheet.scale:.0%} of its size. "
-                "Fewer languages or tokenizers (-l, -t) make it legible."
+                f"Note: to fit the page, {name} is drawn at {figure.scale:.0%} of its size. "
+                "Choose fewer languages or tokenizers (-l, -t) to make it legible."
             )
 
     def text(self, name: str, text: str) -> None:
         write_atomically(self.folder / name, text.encode())
-
-    def _label(self, kind: str, name: str) -> str:
-        return f"{kind}:" + "-".join(re.findall("[a-z0-9]+", f"{self.subject} {name}".lower()))

@@ -21,9 +21,8 @@ from tokfair.features.advice.totals import Totals
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from tokfair.output.figures.sheet import Sheet
 
 
 _LONGEST_PROMPT = 10_000_000  # in bytes, which is more than any context window holds
@@ -33,18 +32,17 @@ _LONGEST_PROMPT = 10_000_000  # in bytes, which is more than any context window 
 class Prices(Advice):
     _request: Request
 
-    def plot(self, file: StrPath | None = None) -> "Figure":
+    def plot(self, file: StrPath | None = None, *, ax: "Axes | None" = None) -> "Figure":
         """Draw the prices as bars, and save them if `file` (.png, .svg or .pdf) is given."""
-        from tokfair.output.figures import check_files, render
+        from tokfair.output.figures import charts
 
-        sheet = self._sheet()
+        figure = self._draw(ax)
         if file is not None:
-            check_files(files := [user_path(file)])
-            render.save(sheet, files)
-        return render.figure(sheet)
+            charts.save(figure, [user_path(file)])
+        return figure
 
     @abstractmethod
-    def _sheet(self) -> "Sheet": ...
+    def _draw(self, ax: "Axes | None") -> "Figure": ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,10 +68,10 @@ class SeveralModels(Prices):
     def exit_status(self) -> int:
         return 0 if self._found.models else 3
 
-    def _sheet(self) -> "Sheet":
-        from tokfair.features.advice.figures import models_sheet
+    def _draw(self, ax: "Axes | None") -> "Figure":
+        from tokfair.features.advice.figures import draw_models
 
-        return models_sheet(self._found, self._request, self._totals)
+        return draw_models(self._found, self._request, self._totals, ax)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,10 +97,10 @@ class OneModel(Prices):
         needed = [reference, *(line for line in others if line.share)]
         return 0 if all(line.status == "ok" for line in needed) else 3
 
-    def _sheet(self) -> "Sheet":
-        from tokfair.features.advice.figures import bill_sheet
+    def _draw(self, ax: "Axes | None") -> "Figure":
+        from tokfair.features.advice.figures import draw_bill
 
-        return bill_sheet(self._bill, self._offer, self._request, self._totals)
+        return draw_bill(self._bill, self._offer, self._request, self._totals, ax)
 
 
 def cost(

@@ -1,16 +1,19 @@
-"""A sweep as curves: tokens on the left, premiums on the right, a row per tokenizer."""
+"""A sweep as curves: tokens on the left, premiums on the right, and a row per tokenizer."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.ticker import MaxNLocator
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from tokfair.output.figures import axes
+from tokfair.output.figures.charts import Caption, chart
+from tokfair.output.figures.data import PlotData
 from tokfair.output.figures.fonts import label
-from tokfair.output.figures.parts import Grid
-from tokfair.output.figures.sheet import SMALL, STRONG, Marker, Pen, Sheet
 from tokfair.output.palette import SERIES, WITHHELD
+from tokfair.output.tables import summary_tables
 from tokfair.result import Result
 
 Point = dict[str, Any]
@@ -18,12 +21,12 @@ Point = dict[str, Any]
 
 @dataclass(frozen=True)
 class Sweep:
-    result: Result  # in which every cut is a tokenizer
+    result: Result  # in which each size of each vocabulary is a tokenizer
     width: int
     points: Sequence[Point]  # one per tokenizer, size and language
 
     def curves(self) -> dict[str, dict[str, list[Point]]]:
-        """By tokenizer and language, in order of size."""
+        """The points by tokenizer and language, in order of size."""
         curves: dict[str, dict[str, list[Point]]] = {}
         for point in self.points:
             curves.setdefault(point["tokenizer"], {}).setdefault(point["language"], []).append(
@@ -34,40 +37,56 @@ class Sweep:
 
 Curves = Mapping[str, Sequence[Point]]
 
-_WIDTH, _HEIGHT, _LEFT, _GAP, _ROW = 210, 170, 46, 52, 250
-_TICK_ROOM, _KEY_ROW = 25, 11
-_SHAPES = "osD^vPX*"
+_WIDTH, _ROW_HEIGHT = 600, 230
 
 
-def sheet(found: Sweep) -> Sheet:
-    grid, page = Grid(found.result), Sheet()
-    named = _named(found)
-    for row, (tokenizer, every) in enumerate(found.curves().items()):
-        top = row * _ROW
-        measured = {code: [p for p in ps if p["status"] == "ok"] for code, ps in every.items()}
-        curves = {code: points for code, points in measured.items() if points}
-        page.text(0, top - 22, label(tokenizer) + ("" if curves else ": no premium"), STRONG)
-        if not curves:
-            continue
-        for column, measure in enumerate(("tokens", "premium")):
-            _panel(page, _LEFT + column * (_WIDTH + _GAP), top, curves, named, measure)
-        left = _LEFT + 2 * _WIDTH + _GAP + 18
-        for place, code in enumerate(named):
-            page.dot(Marker(SERIES[place], _SHAPES[place]), left, top + 4 + place * _KEY_ROW)
-            page.text(left + 7, top + 4 + place * _KEY_ROW, grid.names[code])
-    lead = (
-        f"The vocabulary cut to its first entries. Premiums are against {grid.reference} at the "
-        f"same size. Embedding parameters are entries times a width of {found.width:,}."
+def draw(found: Sweep, ax: Sequence[Axes] | None = None) -> Figure:
+    """`ax` holds two Axes for each tokenizer."""
+    data, named, every = PlotData(found.result), _named(found), found.curves()
+    explanation = (
+        f"Each vocabulary is cut to its first entries. Premiums are against {data.reference} at "
+        f"the same size. Embedding parameters are entries times a width of {found.width:,}."
     )
-    if len(named) < len({cell["language"] for cell in grid.measured}):
-        lead += " Grey lines are the languages that are not named."
-    if len(grid.measured) < len(grid.cells):
-        lead += " Lossy and failed points are left out."
-    return grid.captioned(page, "What a smaller vocabulary costs each language", lead)
+    if len(named) < len({cell["language"] for cell in data.measured}):
+        explanation += " Grey lines are the other languages."
+    if len(data.measured) < len(data.cells):
+        explanation += " Lossy and failed points are left out."
+    caption = Caption(
+        "What a smaller vocabulary costs each language",
+        f"{explanation} {summary_tables.low_sample_note(found.result)}".strip(),
+        [summary_tables.source(found.result), found.result.signature],
+    )
+
+    size, grid = (_WIDTH, _ROW_HEIGHT * len(every)), (len(every), 2)
+    with chart(caption, size, grid=grid, ax=ax) as (figure, panels):
+        for tokenizer, left, right in zip(every, panels[::2], panels[1::2], strict=True):
+            curves = {
+                code: measured
+                for code, points in every[tokenizer].items()
+                if (measured := [point for point in points if point["status"] == "ok"])
+            }
+            left.set_title(label(tokenizer) + ("" if curves else ": no premium"))
+            if not curves:
+                left.set_axis_off()
+                right.set_axis_off()
+                continue
+            _panel(left, curves, named, "tokens", found.width)
+            lines = _panel(right, curves, named, "premium", found.width)
+            shown = [code for code in named if code in lines]
+            handles, names = [lines[code] for code in shown], [data.names[code] for code in shown]
+            right.legend(handles, names, loc="upper left", bbox_to_anchor=(1.02, 1))
+    return figure
+
+
+sheet = draw
+
+
+def millions(parameters: float) -> str:
+    return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"
 
 
 def _named(found: Sweep) -> list[str]:
-    """Dearest first. Of many: the reference, and others evenly from the dearest to the cheapest."""
+    """The languages to name, highest premium first. Of many: the reference and an even spread."""
     measured = sorted((p for p in found.points if p["status"] == "ok"), key=lambda p: p["size"])
     premiums = {point["language"]: point["premium"] for point in measured}  # at the largest size
     ranked, reference = sorted(premiums, key=lambda code: -premiums[code]), found.result.reference
@@ -79,46 +98,25 @@ def _named(found: Sweep) -> list[str]:
 
 
 def _panel(
-    page: Sheet, left: float, top: float, curves: Curves, named: list[str], measure: str
-) -> None:
-    points = [point for curve in curves.values() for point in curve]
-    costs = {point["size"]: point["embedding_parameters"] for point in points}
-    low, high = math.log(min(costs)) - 0.15, math.log(max(costs)) + 0.15
-    highest = max(point[measure] for point in points)
-    levels = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, 1.03 * highest)
-    bottom = top + _HEIGHT
-
-    def place(size: int, value: float) -> tuple[float, float]:
-        across = (math.log(size) - low) / (high - low)
-        return left + _WIDTH * across, bottom - _HEIGHT * value / levels[-1]
-
-    for level in levels:
-        y = bottom - _HEIGHT * level / levels[-1]
-        page.line(Pen(), (left, y), (left + _WIDTH, y))
-        page.text(left - 4, y, f"{level:,.10g}" + "×" * (measure == "premium"), SMALL, 1)
-    last = math.inf
-    for size in sorted(costs, reverse=True):
-        x = place(size, 0)[0]
-        page.line(Pen(), (x, top), (x, bottom))
-        if last - x >= _TICK_ROOM:
-            page.text(x, bottom + 8, f"{size:,}", SMALL, 0.5)
-            page.text(x, bottom + 17, millions(costs[size]), SMALL, 0.5)
-            last = x
-    page.text(left, top - 9, measure.capitalize())
-    page.text(
-        left + _WIDTH / 2, bottom + 30, "Entries (log scale), and embedding parameters", align=0.5
-    )
-    for code in sorted(curves, key=named.__contains__):  # grey ones first, so that they lie below
-        line = [place(point["size"], point[measure]) for point in curves[code]]
+    ax: Axes, curves: Curves, named: list[str], measure: str, width: int
+) -> dict[str, Line2D]:
+    lines = {}
+    for code, points in curves.items():
+        look: dict[str, Any] = {
+            "color": WITHHELD,
+            "linewidth": 0.5,
+            "marker": ".",
+            "markersize": 2,
+            "zorder": 1.8,
+        }
         if code in named:
-            pen = Pen(SERIES[named.index(code)], 1.2)
-            marker = Marker(pen.colour, _SHAPES[named.index(code)])
-        else:
-            pen, marker = Pen(WITHHELD, 0.5), Marker(WITHHELD, size=1.5)
-        page.line(pen, *line)
-        for x, y in line:
-            page.dot(marker, x, y)
-
-
-def millions(parameters: int) -> str:
-    return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"
+            look = axes.dots(named.index(code)) | {"linestyle": "solid"}
+        values = [point[measure] for point in points]
+        [lines[code]] = ax.plot([point["size"] for point in points], values, **look)
+    sizes = [point["size"] for points in curves.values() for point in points]
+    axes.count_axis(ax, sizes, "Entries (log scale), and embedding parameters", slack=0.05)
+    ax.xaxis.set_major_formatter(lambda size, _: f"{size:,.0f}\n{millions(size * width)}")
+    ax.set_ylim(bottom=0)
+    ax.set_ylabel("Tokens" if measure == "tokens" else "Token premium")
+    ax.yaxis.set_major_formatter("{x:,.10g}" + "×" * (measure == "premium"))
+    return lines

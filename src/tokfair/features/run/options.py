@@ -29,6 +29,18 @@ ConfigArgument = Annotated[
     Any,
     Flag("A TOML file, or a built-in config: flores200, petrov2023.", "CONFIG", positional=True),
 ]
+RelativeTo = Annotated[
+    Any,
+    Flag("Also show each language's tokens relative to those of this tokenizer.", "LABEL"),
+]
+Figures = Annotated[
+    Names | None,
+    Flag("Draw only these figures, such as heatmap,lorenz, or none.", "NAMES", repeatable=True),
+]
+Formats = Annotated[
+    Names | None,
+    Flag("Save figures only in these formats. Default: png,svg,pdf.", "FORMATS", repeatable=True),
+]
 
 
 class RunOptions(CorpusOptions, CountingOptions):
@@ -57,6 +69,9 @@ class RunOptions(CorpusOptions, CountingOptions):
         str | None, Flag("auto, or reference to turn the faster engines off.", "NAME")
     ] = None
     report: Annotated[bool, Flag("Do not write the plots or report.html.")] = True
+    relative_to: RelativeTo = None
+    figures: Figures = None
+    formats: Formats = None
     scheduler: Scheduler = None
     executor: Executor | None = None
     offline: Offline = False
@@ -75,6 +90,9 @@ class ReportOptions(Options):
     ] = None
     paper: Paper = False
     columns: Columns = None
+    relative_to: RelativeTo = None
+    figures: Figures = None
+    formats: Formats = None
 
 
 class FetchOptions(CorpusOptions):

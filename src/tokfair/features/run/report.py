@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from tokfair.core.display import printable, records
-from tokfair.core.errors import InputError, unknown_name
+from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath, user_path
 from tokfair.features.run.options import ReportOptions
 from tokfair.measure.scoring import narrowed
 from tokfair.measure.selection import LanguageSets
 from tokfair.output.answer import Answer
 from tokfair.output.figures import Style
-from tokfair.output.report import write
+from tokfair.output.report import Contents, find_label, write_result
 from tokfair.output.result import Result, load
 from tokfair.result import Result as StoredResult
-from tokfair.result import is_result, save, schema
+from tokfair.result import is_result, schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,13 +53,17 @@ def report(
     output: StrPath | None = None,
     paper: bool = False,
     columns: int | None = None,
+    relative_to: str | None = None,
+    figures: str | Iterable[str] | None = None,
+    formats: str | Iterable[str] | None = None,
 ) -> Report:
     """Write report.html, plots/ and tables/, without needing the corpus or the tokenizers.
 
     `languages` and `tokenizers` choose a part, whose ranks and summaries are recomputed.
     `output` becomes a result folder of that part; without it the report goes into the result's own
     folder, and its data is kept. `paper` gives figures with no title or footer and LaTeX floats,
-    each `columns` wide: 1 or 2, and by default 1 where that is enough.
+    each `columns` wide: 1 or 2, and by default 1 where that is enough. `relative_to`, `figures`
+    and `formats` are as for `run`.
     """
     options = ReportOptions.of(locals())
     if isinstance(options.result, str | os.PathLike):
@@ -74,8 +78,9 @@ def report(
     codes = find_languages(whole, options.languages or ())
     part = Result.of(narrowed(whole, codes, find_tokenizers(whole, options.tokenizers)))
     stored = whole if _is_own_folder(folder, whole) else part
-    style = Style(options.paper, options.columns)
-    save(stored, folder, lambda draft: write(part, draft, style=style, title=options.title))
+    contents = Contents.of(True, options.relative_to, options.figures, options.formats)
+    contents = replace(contents, style=Style(options.paper, options.columns), title=options.title)
+    write_result(stored, folder, contents, shown=part)
     return Report(folder, part)
 
 
@@ -94,8 +99,4 @@ def find_languages(result: Result, queries: Sequence[str]) -> list[str]:
 def find_tokenizers(result: Result, names: Sequence[str]) -> list[str]:
     """Match labels in any letter case. Return all labels if no name is given."""
     labels = list(result.manifest["tokenizers"])
-    known = {label.casefold(): label for label in labels}
-    for name in names:
-        if name.casefold() not in known:
-            raise unknown_name("tokenizer", name, labels, f"The result has: {', '.join(labels)}.")
-    return [name if name in labels else known[name.casefold()] for name in names] or labels
+    return [find_label(name, labels) for name in names] or labels

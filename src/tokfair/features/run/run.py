@@ -1,9 +1,10 @@
 """`tokfair.run`: measure one corpus, or several to compare."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,10 +12,13 @@ import pandas as pd
 
 import tokfair
 from tokfair.core.display import made_distinct
+from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import StrPath, user_path
 from tokfair.features.run.options import RunOptions
+from tokfair.measure import selection
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Answer
+from tokfair.output.report import Contents, write_result
 from tokfair.output.result import Result
 from tokfair.result import check_target
 from tokfair.result.saving import check_comparison_target
@@ -31,6 +35,9 @@ def run(
     languages: str | Iterable[str] | None = None,
     output: StrPath | None = None,
     report: bool = True,
+    relative_to: str | None = None,
+    figures: str | Iterable[str] | None = None,
+    formats: str | Iterable[str] | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -43,27 +50,67 @@ def run(
     `corpus` is a name, a path, or `{language: [segments]}`. `tokenizers` is one tokenizer, a
     list, or `{label: tokenizer}`; each is a name, a path, a library's object or a function.
     `settings` are any other config keys, such as `reference`. A folder is written only if
-    `output` is given, here or in the config.
+    `output` is given, here or in the config. `figures` and `formats` choose fewer plots for it, and
+    `relative_to` adds each language's tokens relative to those of one tokenizer.
     With a list of corpora, it returns what `compare` does. `scheduler` is the address of a Dask
     cluster to count on.
     """
     arguments = dict(locals())
     arguments |= arguments.pop("settings")
-    options = RunOptions.of(arguments)
+    # Typed as the usual answer, so that no caller with one corpus has to narrow it.
+    return cast(Result, execute(RunOptions.of(arguments)))
+
+
+def execute(options: RunOptions, when_readable: Callable[[Answer], None] | None = None) -> Answer:
+    """`when_readable` gets the answer once the data and page are written, before any figure."""
     inputs = Inputs.resolve(options)
+    contents = _contents(options, inputs)
     if inputs.config.corpora:
-        # Typed as the usual answer, so that no caller with one corpus has to narrow it.
-        return cast(Result, _run_each_corpus(inputs, options.report))
+        comparison = _run_each_corpus(inputs, contents)
+        if when_readable:
+            when_readable(comparison)
+        return comparison
 
     if folder := inputs.config.output:
         check_target(Path(folder))
     result = Result.of(inputs.measure())
     if folder:
-        result.save(folder, report=options.report)
+        _save(result, user_path(folder), contents, when_readable and partial(when_readable, result))
     return result
 
 
-def _run_each_corpus(inputs: Inputs, report: bool) -> Answer:
+def _contents(options: RunOptions, inputs: Inputs) -> Contents:
+    config = inputs.config
+    contents = Contents.of(options.report, options.relative_to, options.figures, options.formats)
+    if not config.output and contents != Contents(options.report):
+        raise InputError(
+            "`relative_to`, `figures` and `formats` choose what is written, so they need `output`."
+        )
+    labels = selection.labelled(config.tokenizers or selection.default_tokenizers(), inputs.live)
+    return contents.checked(list(labels), named_groups=bool(config.groups))
+
+
+def _save(
+    result: Result,
+    folder: Path,
+    contents: Contents,
+    when_readable: Callable[[], None] | None = None,
+) -> None:
+    """If --relative-to names a default tokenizer that was skipped, the rest is still written."""
+    base = contents.relative_to
+    if base is None or base in result.manifest["tokenizers"]:
+        write_result(result, folder, contents, when_readable=when_readable)
+        return
+    others = contents.figures and [name for name in contents.figures if name != "tokens"]
+    without = replace(contents, relative_to=None, figures=others)
+    write_result(result, folder, without, when_readable=when_readable)
+    raise UnavailableError(
+        f"{base} could not be downloaded, so {folder} has no view relative to it. "
+        f"Add another with `tokfair report {folder} --relative-to LABEL`."
+    )
+
+
+def _run_each_corpus(inputs: Inputs, contents: Contents) -> Answer:
     """The output folder gets the comparison, and under `results/` a folder for each corpus."""
     config = inputs.config
     output = user_path(config.output) if config.output else None
@@ -80,9 +127,9 @@ def _run_each_corpus(inputs: Inputs, report: bool) -> Answer:
         one = replace(inputs, config=config.model_copy(update={"corpus": corpus}))
         results.append(Result.of(one.measure()))
         if output:
-            results[-1].save(output / "results" / folder, report=report)
+            _save(results[-1], output / "results" / folder, contents)
 
     comparison = tokfair.compare(results)
     if output:
-        comparison.save(output, report=report)
+        comparison.save(output, report=contents.report)
     return comparison

@@ -1,7 +1,6 @@
-"""The folder that `tokfair compare -o` writes."""
+"""The figures of a comparison by name, and the folder that `tokfair compare -o` writes."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,19 +17,24 @@ from tokfair.result.groups import kinds
 from tokfair.result.saving import COMPARISON_FOLDER, check_comparison_target
 
 if TYPE_CHECKING:
-    from tokfair.output.figures.sheet import Sheet
+    from matplotlib.figure import Figure
+
+    from tokfair.features.studies.figures import UsersAxes
 
 
-def laid_out(runs: Runs, name: str, style: Style) -> "Sheet":
-    from tokfair.features.studies import figures as drawn
+def figure(runs: Runs, name: str, style: Style, ax: "UsersAxes" = None) -> "Figure":
+    from tokfair.features.studies import figures
 
-    groupings = {GROUPINGS[kind]: kind for kind in kinds(runs.first)}
+    groupings = _groupings(runs)
     if name == "corpora":
-        return style.lay_out(partial(drawn.gaps, runs))
+        return figures.gaps(runs, style, ax)
     if name in groupings:
-        return style.lay_out(partial(drawn.medians, runs, groupings[name]))
+        return figures.medians(runs, groupings[name], style, ax)
     known = ["corpora", *groupings]
     raise unknown_name("figure", name, known, f"The figures are: {', '.join(known)}.")
+
+
+laid_out = figure
 
 
 def write(
@@ -40,8 +44,10 @@ def write(
     style: Style,
     *,
     tables_only: bool = False,
+    figures: Collection[str] | None = None,
+    formats: Sequence[str] | None = None,
 ) -> None:
-    """Nothing is moved in until all is drawn, and no file of the user's is replaced."""
+    """Of `figures`, those that a comparison has are drawn. By default, all are."""
     check_comparison_target(folder)
     with COMPARISON_FOLDER.write(folder) as draft:
         signatures = {name: each.signature for name, each in runs.results.items()}
@@ -49,7 +55,12 @@ def write(
         csv_tables.write(runs.premiums, draft / "premiums.csv", signed)
         for name, table in tables.items():
             csv_tables.write(table, draft / f"{name}.csv", corpora.sources(runs)[-1])
-        files = Files(draft, "compare", style)
-        files.tables(*[corpora.captioned_tables(runs, **tables)] * 2)
-        for name in [] if tables_only else ["corpora", *(GROUPINGS[k] for k in kinds(runs.first))]:
-            files.figure(name, laid_out(runs, name, style))
+        files = Files(draft, "compare", style, formats)
+        files.tables(corpora.captioned_tables(runs, **tables))
+        for name in [] if tables_only else ["corpora", *_groupings(runs)]:
+            if figures is None or name in figures:
+                files.figure(name, figure(runs, name, style))
+
+
+def _groupings(runs: Runs) -> dict[str, str]:
+    return {GROUPINGS[kind]: kind for kind in kinds(runs.first)}

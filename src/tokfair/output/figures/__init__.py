@@ -1,30 +1,30 @@
-"""The report's figures, by name. matplotlib is imported only when one is drawn."""
+"""A result's figures, by name. matplotlib is imported only when one is drawn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokfair.core.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from tokfair.output.figures.sheet import Sheet
     from tokfair.result import Result
 
-# Each names a module of this package, whose `sheet` function lays the figure out. The groupings
-# of languages, such as `families`, are figures too, and share `strips`.
-_MODULES = ("heatmap", "premiums", "evenness", "lorenz", "vocabulary")
 FORMATS = ("png", "svg", "pdf")
+
+# Widths are in points. ACL's columns are among the narrowest in use.
+COLUMN_WIDTHS = {1: 219, 2: 455}
+TEXT_WIDTH = 470
+_SMALLEST_SCALE_IN_ONE_COLUMN = 0.9
 
 
 @dataclass(frozen=True)
 class Style:
-    paper: bool = False  # a column's width, and no title or footer
-    columns: int | None = None  # by default one, if that is enough
+    paper: bool = False  # as wide as a paper's column, and with no title or footer
+    columns: int | None = None  # by default one, if the figure fits
 
     def __post_init__(self) -> None:
         if self.columns not in (None, 1, 2):
@@ -32,55 +32,71 @@ class Style:
         if self.columns:
             object.__setattr__(self, "paper", True)
 
-    def lay_out(self, draw: "Callable[[Sheet], Sheet]") -> "Sheet":
-        from tokfair.output.figures.sheet import Sheet
+    def columns_for(self, width: float) -> int | None:
+        """How many of a paper's columns a figure of this width gets; None outside a paper."""
+        if not self.paper:
+            return None
+        return self.columns or (
+            1 if width * _SMALLEST_SCALE_IN_ONE_COLUMN <= COLUMN_WIDTHS[1] else 2
+        )
 
-        if self.paper and not self.columns:
-            narrow = draw(Sheet(1))
-            return narrow if narrow.scale > 0.9 else draw(Sheet(2))
-        return draw(Sheet(self.columns))
+    def width_for(self, needed: float) -> float:
+        """The width to draw at: that of the page or the column, unless the figure needs more."""
+        columns = self.columns_for(needed)
+        return max(needed, COLUMN_WIDTHS[columns] if columns else TEXT_WIDTH)
 
 
 REPORT = Style()
 
 
-def names(result: "Result") -> list[str]:
-    return [*_MODULES, *_groupings(result)]
+def names(*, named_groups: bool, relative: bool) -> list[str]:
+    """The figures of a result. Two of them need groups in the config, or --relative-to."""
+    return [
+        *("heatmap", *["tokens"] * relative, "premiums", "evenness", "lorenz", "vocabulary"),
+        *("scripts", "families", "macroareas", "speakers", *["groups"] * named_groups),
+    ]
 
 
-def laid_out(result: "Result", name: str, style: Style = REPORT) -> "Sheet":
-    if name not in (known := names(result)):
-        raise unknown_name("figure", name, known, f"The figures are: {', '.join(known)}.")
-    if kind := _groupings(result).get(name):
-        return style.lay_out(partial(import_module(f"{__name__}.strips").sheet, result, kind))
-    return style.lay_out(partial(import_module(f"{__name__}.{name}").sheet, result))
+def check_name(name: str, known: list[str]) -> None:
+    if name in known:
+        return
+    if name == "tokens":
+        raise InputError("The figure `tokens` needs --relative-to, the tokenizer to compare with.")
+    if name == "groups":
+        raise InputError("The figure `groups` needs a config that names some under [groups].")
+    raise unknown_name("figure", name, known, f"The figures are: {', '.join(known)}.")
 
 
 def figure(
-    result: "Result", name: str, *, paper: bool = False, columns: int | None = None
+    result: "Result",
+    name: str,
+    style: Style = REPORT,
+    *,
+    relative_to: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Figure":
-    """Any figure of the report, to show or to save."""
-    from tokfair.output.figures import render
+    """Draw one of the result's figures, on `ax` or else on a new Figure."""
+    from tokfair.output.figures import dots, heatmap, lorenz, scatter
+    from tokfair.output.figures.data import PlotData
+    from tokfair.output.tables.captions import GROUPINGS
 
-    return render.figure(laid_out(result, name, Style(paper, columns)))
-
-
-def draw(result: "Result", name: str, *files: Path) -> None:
-    """Draw one figure to each file, in the format of the file's suffix."""
-    check_files(files)
-    from tokfair.output.figures import render
-
-    render.save(laid_out(result, name), files)
+    named_groups = bool(result.manifest["config"].get("groups"))
+    check_name(name, names(named_groups=named_groups, relative=bool(relative_to)))
+    data = PlotData(result, style, ax)
+    if name == "tokens":
+        return heatmap.tokens(data, str(relative_to))
+    if kind := {plural: kind for kind, plural in GROUPINGS.items()}.get(name):
+        return dots.groups(data, kind)
+    return {
+        "heatmap": heatmap.premiums,
+        "premiums": dots.premiums,
+        "evenness": scatter.evenness,
+        "vocabulary": scatter.vocabulary,
+        "lorenz": lorenz.curves,
+    }[name](data)
 
 
 def check_files(files: Iterable[Path]) -> None:
     for file in files:
         if file.suffix[1:].lower() not in FORMATS:
             raise InputError(f"Cannot draw {file}: its name must end in .png, .svg or .pdf.")
-
-
-def _groupings(result: "Result") -> dict[str, str]:
-    from tokfair.output.tables.captions import GROUPINGS
-    from tokfair.result.groups import kinds
-
-    return {GROUPINGS[kind]: kind for kind in kinds(result)}

@@ -1,11 +1,17 @@
-"""Measure and fit text: in matplotlib's own font, and in an installed one for what that lacks."""
+"""Measure and wrap text. Characters that DejaVu Sans lacks are drawn in an installed font."""
 
+import atexit
+import shutil
+import tempfile
 import textwrap
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
 import matplotlib
+from fontTools import subset  # type: ignore[import-untyped]
+from matplotlib.figure import Figure
 from matplotlib.font_manager import (
     FontEntry,
     FontProperties,
@@ -14,45 +20,77 @@ from matplotlib.font_manager import (
     fontManager,
     get_font,
 )
+from matplotlib.text import Text
 from matplotlib.textpath import TextPath, text_to_path
 
 from tokfair.core.display import printable
 
+SIZE = 7.5  # points
 _LONGEST_LABEL = 44
+_LATIN = frozenset([*map(chr, range(32, 127)), *map(chr, range(160, 256)), *"–−…’\n"])
 
 
-def font(text: str, size: float, bold: bool = False) -> FontProperties:
-    return _font(size, bold, *_other_families(text))
+def label(text: str) -> str:
+    """Make a user's text safe to draw. A long name loses its middle, since the ends differ most."""
+    text, half = drawable(text), _LONGEST_LABEL // 2
+    return literal(text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}")
 
 
-@lru_cache(maxsize=10_000)
-def width(text: str, size: float, bold: bool = False) -> float:
-    return float(text_to_path.get_text_width_height_descent(text, font(text, size, bold), False)[0])
-
-
-@cache
-def glyph(character: str, size: float, bold: bool) -> tuple[TextPath, float]:
-    """Its outline, and how far it moves the pen."""
-    advance = width(f"|{character}|", size, bold) - width("||", size, bold)
-    return TextPath((0, 0), character, prop=font(character, size, bold)), advance
+def literal(text: str) -> str:
+    """Stop matplotlib from reading the text between two dollar signs as a formula."""
+    return text.replace("$", r"\$")
 
 
 def drawable(text: str) -> str:
-    """A character that no font has is spelled as its code point, never as an empty box."""
+    """Spell a character that no font has as its code point, which says more than an empty box."""
     return "".join(
         c if ord(c) in _repertoire() or _family_with(c) else ascii(c)[1:-1] for c in printable(text)
     )
 
 
-def is_truetype(text: str) -> bool:
-    """Whether every font that it needs can go into a PDF as TrueType. Noto's CJK cannot."""
-    return all(_path(family).endswith(".ttf") for family in _other_families(text))
+def add_fallbacks(texts: Iterable[Text]) -> bool:
+    """Give each text the fonts that it needs. Return whether a PDF can embed all as TrueType."""
+    needed: set[str] = set()
+    for text in texts:
+        if families := _other_families(text.get_text().replace("\n", "")):
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
+            needed.update(families)
+    return all(_path(family).endswith(".ttf") for family in needed)
 
 
-def label(text: str) -> str:
-    """Long names mostly differ at their ends, so the middle goes."""
-    text, half = drawable(text), _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+@contextmanager
+def small_fonts(figure: Figure) -> Iterator[None]:
+    """Set Latin text in a small copy of its font. Embedding the whole font in a PDF is slow."""
+    for text in figure.findobj(Text):
+        if _LATIN.issuperset(text.get_text()):
+            text.get_fontproperties().set_file(_latin_file(text.get_fontweight() == "bold"))
+    try:
+        yield
+    finally:
+        for text in figure.findobj(Text):
+            text.get_fontproperties().set_file(None)
+
+
+def font(text: str, size: float, bold: bool = False) -> FontProperties:
+    if _LATIN.issuperset(text):
+        return _latin_font(size, bold)
+    return _font(size, bold, *_other_families(text))
+
+
+@lru_cache(maxsize=10_000)
+def width(text: str, size: float = SIZE, bold: bool = False) -> float:
+    return float(text_to_path.get_text_width_height_descent(text, font(text, size, bold), False)[0])
+
+
+def widest(texts: Iterable[str], size: float = SIZE) -> float:
+    return max((width(text, size) for text in texts), default=0)
+
+
+@cache
+def glyph(character: str, size: float) -> tuple[TextPath, float]:
+    """A character's outline and its advance width."""
+    advance = width(f"|{character}|", size) - width("||", size)
+    return TextPath((0, 0), character, prop=font(character, size), usetex=False), advance
 
 
 def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
@@ -63,6 +101,25 @@ def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
         if all(width(line, size, bold) <= room for line in lines):
             return lines
         columns -= 1
+
+
+@cache
+def _latin_font(size: float, bold: bool) -> FontProperties:
+    return FontProperties(fname=_latin_file(bold), size=size)
+
+
+@cache
+def _latin_file(bold: bool) -> Path:
+    options = subset.Options(glyph_names=True, hinting=False, legacy_kern=True, name_IDs=["*"])
+    options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(text="".join(_LATIN))
+    file = Path(tempfile.mkdtemp(prefix="tokfair-font-"), _file(bold).name)
+    atexit.register(shutil.rmtree, file.parent, ignore_errors=True)
+    with subset.load_font(_file(bold), options) as whole:
+        subsetter.subset(whole)
+        whole.save(file)
+    return file
 
 
 @cache
@@ -95,7 +152,7 @@ def _family_with(character: str) -> str | None:
 
 @cache
 def _families() -> list[str]:
-    """Sans-serif first. matplotlib's own are for mathematics, or draw a box for everything."""
+    """The installed families, Noto Sans first. matplotlib's own fonts cover no further scripts."""
 
     def is_usable(entry: FontEntry) -> bool:
         is_own = Path(entry.fname).is_relative_to(matplotlib.get_data_path())

@@ -1,70 +1,192 @@
-"""Every premium, as a coloured cell with its figure."""
+"""Heat maps of languages by tokenizers, with a number in each cell."""
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_pdf import RendererPdf
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, IdentityTransform
 
 from tokfair.output import palette
-from tokfair.output.figures.fonts import label
-from tokfair.output.figures.parts import Grid, fold
-from tokfair.output.figures.sheet import BODY, SMALL, Sheet, Type
-from tokfair.result import Result
+from tokfair.output.figures import axes, fonts
+from tokfair.output.figures.data import PlotData
+from tokfair.output.tables import summary_tables
+from tokfair.output.tables.captions import lossy_note
+from tokfair.output.tables.summary_tables import Row
 
-_NARROWEST, _WIDEST, _GUTTER, _GAP = 25, 80, 14, 5
-_KEY_STEP, _KEY_SHADES = 30, 10
+_COLOURS = LinearSegmentedColormap.from_list(
+    "tokfair", np.array(palette.HEAT_COLOURS) / 255
+).with_extremes(bad=palette.WITHHELD)
+_NUMBER_SIZE = 6.5
+_SLANT = 50  # degrees, of headings that are too wide for their columns
+_KEY_WIDTH, _KEY_HEIGHT = 150, 7
 
 
-def sheet(result: Result, page: Sheet) -> Sheet:
-    grid = Grid(result)
-    labels = [label(tokenizer) for tokenizer in grid.tokenizers]
-    gap = _GAP * bool(grid.yardsticks)
-    few = len(grid.languages) <= 15
-    height = 16 if few else 10.5
-    width = min(max((page.width - grid.name_width - gap) / len(labels), _NARROWEST), _WIDEST)
-    if len(grid.languages) > 45:
-        width = _NARROWEST
-    block_width = grid.name_width + width * len(labels) + gap + _GUTTER
-    offsets = [i * width + gap * (t in grid.yardsticks) for i, t in enumerate(grid.tokenizers)]
-    level = max(map(BODY.width, labels)) < width - 4
-    for block, codes in enumerate(fold(grid.languages, height, block_width)):
-        left = block * block_width + grid.name_width
-        for offset, text in zip(offsets, labels, strict=True):
-            x = left + offset + width / 2
-            page.text(x, -6, text, align=0.5 if level else 0, angle=0 if level else 50)
-        for row, code in enumerate(codes):
-            page.text(left - 4, (row + 0.5) * height, grid.names[code], align=1)
-            for offset, tokenizer in zip(offsets, grid.tokenizers, strict=True):
-                fill, text, ink = _look(grid.cells[tokenizer, code])
-                x, y = left + offset, row * height
-                page.box(x + 0.4, y + 0.4, width - 0.8, height - 0.8, fill)
-                page.text(x + width / 2, y + height / 2, text, Type(7.5 if few else 6.5, ink), 0.5)
-    _key(page, grid, page.bottom + 10)
-    return grid.captioned(
-        page,
-        f"Token premiums against {grid.reference}",
-        f"2 means twice as many tokens as {grid.reference} for the same content. Tokenizers in "
-        f"rank order{', then the baselines' * bool(gap)}; languages by their median premium.",
+class CellText(NamedTuple):
+    column: int
+    row: int
+    text: str
+    colour: str
+
+
+class CellTexts(Artist):
+    """The text of every cell, as one artist: thousands of Text artists would take a minute."""
+
+    zorder = 3
+
+    def __init__(self, cells: Sequence[CellText], size: float) -> None:
+        super().__init__()
+        self.cells, self.size = cells, size
+        self.set_in_layout(False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not self.get_visible():
+            return
+        pixels = np.asarray(renderer.points_to_pixels(1)).item()
+        centres = self.get_transform().transform([cell[:2] for cell in self.cells])
+        # A PDF keeps the numbers as text, which a reader can search and copy.
+        as_text = isinstance(getattr(renderer, "_vector_renderer", renderer), RendererPdf)
+        stamps: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+        context = renderer.new_gc()
+        for (x, y), (_, _, text, colour) in zip(centres, self.cells, strict=True):
+            advances = [fonts.glyph(character, self.size)[1] * pixels for character in text]
+            x, y = x - sum(advances) / 2, y - 0.36 * self.size * pixels
+            if as_text:
+                context.set_foreground(colour)
+                renderer.draw_text(context, x, y, text, fonts.font(text, self.size), 0)
+                continue
+            for character, advance in zip(text, advances, strict=True):
+                stamps[character, colour].append((x, y))
+                x += advance
+
+        # Elsewhere each character is outlined once, and stamped wherever it occurs.
+        context.set_linewidth(0)
+        context.set_snap(False)
+        for (character, colour), points in stamps.items():
+            outline, scale = fonts.glyph(character, self.size)[0], Affine2D().scale(pixels)
+            renderer.draw_markers(
+                context, outline, scale, Path(points), IdentityTransform(), to_rgba(colour)
+            )
+        context.restore()
+
+
+def premiums(data: PlotData) -> Figure:
+    explanation = (
+        f"2 means twice as many tokens as {data.reference} for the same content. A tokenizer that "
+        f"needs many tokens for {data.reference} (first row) has low premiums without being cheap."
     )
+    title = f"Token premiums against {data.reference}"
+    return _heat_map(data, title, explanation, "Token premium", lambda cell: cell["premium"])
 
 
-def _look(cell: dict[str, Any]) -> tuple[str, str, str]:
-    if cell["status"] != "ok":
-        return palette.WITHHELD if cell["status"] == "lossy" else "white", cell["status"], "#454c55"
-    premium = cell["premium"]
-    ink = "white" if premium >= palette.HEAT_IS_DARK_FROM else "black"
-    return palette.heat(premium), f"{premium:.{2 if premium < 100 else 0}f}", ink
+def tokens(data: PlotData, base: str) -> Figure:
+    def relative(cell: Row) -> float | None:
+        return summary_tables.relative_tokens(cell, data.cells[base, cell["language"]])
+
+    explanation = (
+        f"2 means twice as many tokens as {base} needs for the same text in that language."
+    )
+    title = f"Tokens relative to {base}"
+    return _heat_map(data, title, explanation, fonts.label(title), relative)
 
 
-def _key(page: Sheet, grid: Grid, y: float) -> None:
-    left, shade = 8, _KEY_STEP / _KEY_SHADES
-    for step in range((len(palette.HEAT_PREMIUMS) - 1) * _KEY_SHADES + 1):
-        premium = palette.HEAT_PREMIUMS[0] * 2 ** (step / _KEY_SHADES)
-        page.box(left + step * shade, y, shade + 0.3, 7, palette.heat(premium))
-    for step, premium in enumerate(palette.HEAT_PREMIUMS):
-        page.text(left + step * _KEY_STEP + shade / 2, y + 13, f"{premium:g}×", SMALL, 0.5)
-    if grid.result.summary["lossy"].any():
-        limit = grid.result.manifest["config"]["lossy_above"]
-        x = left + len(palette.HEAT_PREMIUMS) * _KEY_STEP
-        text = f"lossy: over {100 * limit:g}% of the text is lost, so no premium"
-        if page.columns == 1:
-            x, y = left, y + 21
-        page.box(x, y, 14, 7, palette.WITHHELD)
-        page.text(x + 18, y + 3.5, text, SMALL)
+def _heat_map(
+    data: PlotData, title: str, explanation: str, key: str, value: Callable[[Row], float | None]
+) -> Figure:
+    headings = list(data.tokenizers.values())
+    totals = summary_tables.reference_totals(data.result)
+    totals_name = fonts.label(f"{data.reference} tokens")
+    name_width = fonts.widest([totals_name, *data.names.values()]) + 8
+    narrowest = max(25, fonts.widest(totals.values(), _NUMBER_SIZE) + 4)
+    row_height = 16 if len(data.languages) <= 15 else 10.5
+    block_width = name_width + narrowest * len(headings) + 6
+    whole = data.ax is not None
+    blocks = [data.languages] if whole else axes.fold(data.languages, row_height, block_width)
+    width = data.style.width_for(len(blocks) * block_width)
+    cell_width = (width / len(blocks) - name_width - 12) / len(headings)
+    slanted = whole or fonts.widest(headings) > cell_width - 4
+    top = fonts.widest(headings) * np.sin(np.radians(_SLANT)) * slanted + 14
+    height = (len(blocks[0]) + 1) * row_height + top + 44
+
+    explanation += (
+        " Tokenizers are in rank order, and languages in order of their median premium. "
+        + lossy_note(data.result)
+    )
+    size, grid = (width, height), (1, len(blocks))
+    with data.chart(title, explanation.strip(), size, grid) as (figure, every_ax):
+        for ax, codes in zip(every_ax, blocks, strict=True):
+            mesh = _cells(ax, data, codes, value, [totals[each] for each in data.tokenizers])
+            ax.set_ylim(len(blocks[0]) - 0.5, -1.5)
+            ax.set_yticks(range(-1, len(codes)), [totals_name, *(data.names[c] for c in codes)])
+            _headings(ax, headings, slanted)
+        _colour_key(every_ax, mesh, key, (width - name_width, height - top - 44))
+    return figure
+
+
+def _cells(
+    ax: Axes,
+    data: PlotData,
+    codes: Sequence[str],
+    value: Callable[[Row], float | None],
+    totals: Sequence[str],
+) -> QuadMesh:
+    """Draw the cell of the nth tokenizer and mth language at (n, m), and the totals at y = -1."""
+    values = np.full((len(codes), len(data.tokenizers)), np.nan)
+    texts = [CellText(column, -1, total, palette.INK) for column, total in enumerate(totals)]
+    for row, code in enumerate(codes):
+        for column, tokenizer in enumerate(data.tokenizers):
+            cell = data.cells[tokenizer, code]
+            if (number := value(cell)) is None:
+                text, colour = "–" if cell["status"] == "ok" else cell["status"], "#454c55"
+            else:
+                values[row, column] = number
+                text = f"{number:.{2 if number < 100 else 0}f}"
+                colour = "white" if number >= palette.HEAT_IS_DARK_FROM else "black"
+            texts.append(CellText(column, row, text, colour))
+
+    x, y = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
+    norm = LogNorm(palette.HEAT_PREMIUMS[0], palette.HEAT_PREMIUMS[-1])
+    mesh = ax.pcolormesh(x, y, values, cmap=_COLOURS, norm=norm, edgecolor="white", linewidth=0.6)
+    scale = matplotlib.rcParams["font.size"] / fonts.SIZE if data.ax is None else 1
+    ax.add_artist(CellTexts(texts, _NUMBER_SIZE * scale))
+    kinds = [row["kind"] for row in data.standings]
+    for column in range(1, len(kinds)):
+        if kinds[column] != kinds[column - 1]:
+            ax.axvline(column - 0.5, color="white", linewidth=3 * scale)
+    ax.grid(False)
+    return mesh
+
+
+def _headings(ax: Axes, headings: Sequence[str], slanted: bool) -> None:
+    ax.tick_params(axis="x", labeltop=True, labelbottom=False, bottom=False)
+    ax.set_xticks(range(len(headings)), headings)
+    if slanted:
+        for text in ax.get_xticklabels():
+            text.set(rotation=_SLANT, ha="left", rotation_mode="anchor")
+
+
+def _colour_key(
+    every_ax: list[Axes], mesh: QuadMesh, label: str, room: tuple[float, float]
+) -> None:
+    """`room` is about the size of all the cells together."""
+    key = every_ax[0].figure.colorbar(
+        mesh,
+        ax=every_ax,
+        location="bottom",
+        label=label,
+        shrink=min(1, _KEY_WIDTH / room[0]),
+        aspect=_KEY_WIDTH / _KEY_HEIGHT,
+        pad=min(0.05, 4 / room[1]),
+    )
+    key.set_ticks(palette.HEAT_PREMIUMS, labels=[f"{x:g}×" for x in palette.HEAT_PREMIUMS])
+    key.minorticks_off()
+    key.ax.set_frame_on(False)

@@ -1,51 +1,63 @@
-"""Lorenz curves: the further one sags, the less evenly its tokenizer treats languages."""
+"""Lorenz curves. The further a curve lies below the diagonal, the less even its tokenizer is."""
 
+import math
+from collections.abc import Sequence
 from itertools import accumulate
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import offset_copy
+
 from tokfair.metrics.profile import Profile
-from tokfair.output.figures.parts import Grid, split
-from tokfair.output.figures.sheet import BODY, SMALL, Pen, Sheet
+from tokfair.output.figures import axes, fonts
+from tokfair.output.figures.data import NO_GINI, PlotData
 from tokfair.output.palette import FAINT, SERIES
-from tokfair.result import Result
 
-_LEFT, _KEY_ROW = 40, 11
 _DASHES = ("solid", "dashed", "dashdot")
-_PENS = [Pen(colour, 1.2, _DASHES[i % len(_DASHES)]) for i, colour in enumerate(SERIES)]
+_LABELS_WIDTH, _LABELS_HEIGHT = 46, 30  # of the ticks and the axis label
+_SMALLEST_SIDE, _LARGEST_SIDE = 165, 260
 
 
-def sheet(result: Result, page: Sheet) -> Sheet:
-    grid = Grid(result)
+def curves(data: PlotData) -> Figure:
     title = "How unevenly tokens fall on languages"
-    if not (scored := grid.scored):
-        return grid.blank(title, "No tokenizer covers two languages.", page)
-    groups = split(scored, len(_PENS))
-    total, profiles = len(grid.languages), Profile.each(result.premiums, result.reference)
+    if not data.scored:
+        return data.blank(title, NO_GINI)
+    total, profiles = len(data.languages), Profile.each(data.result.premiums, data.result.reference)
     keys = {
-        row["tokenizer"]: f"{grid.name(row['tokenizer'])}: {row['gini']:.3f}"
-        + (f", on {row['coverage']} of {total}" if row["coverage"] < total else "")
-        for row in scored
+        row["tokenizer"]: f"{data.tokenizers[row['tokenizer']]}: {row['gini']:.3f}"
+        + f", on {row['coverage']} of {total}" * (row["coverage"] < total)
+        for row in data.scored
     }
-    alone = len(groups) == 1 and page.columns != 1
-    across = 2 if len(groups) == 4 or page.columns else 3
-    side = 240 if alone else 165 if page.columns else 200
-    step = max(side, max(map(BODY.width, keys.values())) + 24) + _LEFT + 16
-    for panel, group in enumerate(groups):
-        left = _LEFT + panel % across * step
-        top = panel // across * (side + 60 + len(_PENS) * _KEY_ROW)
-        _frame(page, left, top, side)
-        x, y = (left + side + 18, top + 4) if alone else (left, top + side + 38)
-        page.text(x, y, "Tokenizer: Gini", SMALL)
-        for place, (row, pen) in enumerate(zip(group, _PENS, strict=False), 1):
-            profile = profiles[row["tokenizer"]]
-            points = curve(list(profile.premiums[profile.counted]))
-            page.line(pen, *((left + a * side, top + (1 - b) * side) for a, b in points))
-            page.line(pen, (x, y + place * _KEY_ROW), (x + 20, y + place * _KEY_ROW))
-            page.text(x + 24, y + place * _KEY_ROW, keys[row["tokenizer"]])
-    lead = (
-        "Lorenz curves. On the diagonal every language costs the same; the Gini is twice the area "
-        "between it and a curve. Each curve is over the languages that its tokenizer covers."
+    panels = data.panels(list(keys))
+    across = min(len(panels), 2 if len(panels) == 4 or data.style.paper else 3)
+    down, key_width = math.ceil(len(panels) / across), fonts.widest(keys.values()) + 26
+    width = data.style.width_for(across * (max(_SMALLEST_SIDE, key_width) + _LABELS_WIDTH))
+    side = width / across - _LABELS_WIDTH
+    beside = len(panels) == 1 and side - key_width > _SMALLEST_SIDE
+    side = min(side - key_width * beside, _LARGEST_SIDE)
+    key_height = 0 if beside else axes.LEGEND_ROW * (max(map(len, panels)) + 2)
+    size = width, down * (side + _LABELS_HEIGHT + key_height)
+
+    explanation = (
+        "Lorenz curves. On the diagonal, every language costs the same. The Gini is twice the area "
+        "between the diagonal and a curve. Each curve is over the languages that its tokenizer "
+        "covers."
     )
-    return grid.captioned(page, title, lead)
+    with data.chart(title, explanation, size, (down, across)) as (figure, every_ax):
+        for ax, panel in zip(every_ax, panels, strict=False):
+            lines = []
+            for place, tokenizer in enumerate(panel):
+                profile = profiles[tokenizer]
+                x, y = zip(*curve(list(profile.premiums[profile.counted])), strict=True)
+                colour, dashes = SERIES[place % len(SERIES)], _DASHES[place % len(_DASHES)]
+                lines += ax.plot(x, y, color=colour, linestyle=dashes, label=keys[tokenizer])
+            _frame(ax)
+            _legend(ax, lines, "inside" if data.ax is not None else "beside" if beside else "below")
+        for unused in every_ax[len(panels) :]:
+            unused.remove()
+    return figure
 
 
 def curve(costs: list[float]) -> list[tuple[float, float]]:
@@ -53,14 +65,21 @@ def curve(costs: list[float]) -> list[tuple[float, float]]:
     return [(count / len(costs), spent / sums[-1]) for count, spent in enumerate(sums)]
 
 
-def _frame(page: Sheet, left: float, top: float, side: float) -> None:
-    bottom = top + side
-    for share in (0, 0.25, 0.5, 0.75, 1):
-        x, y = left + share * side, bottom - share * side
-        page.line(Pen(), (x, top), (x, bottom))
-        page.line(Pen(), (left, y), (left + side, y))
-        page.text(x, bottom + 8, f"{share:.0%}", SMALL, 0.5)
-        page.text(left - 4, y, f"{share:.0%}", SMALL, 1)
-    page.line(Pen(FAINT, 0.6), (left, bottom), (left + side, top))
-    page.text(left + side / 2, bottom + 21, "Share of languages, cheapest first", align=0.5)
-    page.text(left - 32, top + side / 2, "Share of tokens", align=0.5, angle=90)
+def _frame(ax: Axes) -> None:
+    ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6, zorder=1.5)
+    ax.set(xlim=(0, 1), ylim=(0, 1))
+    ax.set(xlabel="Share of languages, cheapest first", ylabel="Share of tokens")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _legend(ax: Axes, lines: Sequence[Line2D], where: str) -> None:
+    labels = [str(line.get_label()) for line in lines]
+    legend = ax.legend(lines, labels, loc="upper left", title="Tokenizer: Gini", alignment="left")
+    if where == "beside":
+        legend.set_bbox_to_anchor((1.03, 1))
+    elif where == "below":
+        drop = -3.6 * float(ax.xaxis.label.get_fontsize())
+        below = offset_copy(ax.transAxes, ax.get_figure(root=True), y=drop, units="points")
+        legend.set_bbox_to_anchor((0, 0), below)

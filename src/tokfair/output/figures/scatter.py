@@ -1,135 +1,150 @@
-"""The Gini against another figure, on a log scale, with each tokenizer named beside its dot."""
+"""The Gini against cost or against vocabulary size, with each tokenizer named beside its dot."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from matplotlib.ticker import LogLocator, MaxNLocator
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from tokfair.output.figures.fonts import label
-from tokfair.output.figures.sheet import BODY, SMALL, Marker, Pen, Point, Sheet
+from tokfair.output.figures import axes, charts, fonts
+from tokfair.output.figures.data import NO_GINI, PlotData
 from tokfair.output.palette import FAINT, SERIES
 from tokfair.output.tables.summary_tables import Row
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom
+Box = tuple[float, float, float, float]  # left, bottom, right and top, in points
 
-_LEFT, _HALF_LINE, _TICK_ROOM = 34, 4.6, 26
-_BASELINE = Marker(FAINT, "s", 4.5, hollow=True)
+_SHAPES = {"generative": "o", "encoder": "^", "baseline": "s"}
+_CROWDED = 10
+_LEADER_FROM = 9  # a name further than this from its dot gets a line to it
 
 
-@dataclass(frozen=True)
-class Scatter:
-    rows: Sequence[Row]  # of the summary
-    across: Mapping[str, float]  # by tokenizer; a row without one is drawn as a level line
-    languages: int
+def evenness(data: PlotData) -> Figure:
+    """A tokenizer can be even by being expensive for every language."""
+    title = "Evenness against cost"
+    if not data.scored:
+        return data.blank(title, NO_GINI)
+    costs = {row["tokenizer"]: row["mean_tokens"] for row in data.scored}
+    explanation = "Further left is cheaper, and lower is more even."
+    return _scatter(data, title, explanation, data.scored, costs, "Mean tokens per language")
 
-    def draw(self, page: Sheet, axis: str) -> str:
-        """Returns the sentences that explain its marks."""
-        crowded = len(self.across) > 10
-        width = page.width - _LEFT - 8 if page.columns else (520 if crowded else 400)
-        height = width * (0.9 if page.columns == 1 else 0.73 if crowded else 0.62)
-        x, y = self._across(page, width, height), self._up(page, width, height)
-        page.text(_LEFT + width / 2, height + 21, axis, align=0.5)
-        page.text(5, height / 2, "Gini (lower is more even)", align=0.5, angle=90)
-        names: list[tuple[Point, str]] = []
-        taken: list[Box] = []
-        for row in self.rows:
-            level, partial = y(row["gini"]), row["coverage"] < self.languages
-            if row["tokenizer"] in self.across:
-                at = x(self.across[row["tokenizer"]])
-                dot = _BASELINE if row["baseline"] else Marker(SERIES[partial], "o", 5, partial)
-                page.dot(dot, at, level)
-                if row["gini_low"] is not None:
-                    page.line(
-                        Pen(dot.colour, 1), (at, y(row["gini_low"])), (at, y(row["gini_high"]))
-                    )
-                taken.append((at - 3.5, level - 3.5, at + 3.5, level + 3.5))
+
+def vocabulary(data: PlotData) -> Figure:
+    title, about = "Evenness against vocabulary size", data.result.manifest["tokenizers"]
+    sizes = {
+        row["tokenizer"]: size
+        for row in data.scored
+        if not row["baseline"] and (size := about[row["tokenizer"]]["vocabulary"])
+    }
+    rows = [row for row in data.scored if row["baseline"] or row["tokenizer"] in sizes]
+    if not rows:
+        return data.blank(title, "No tokenizer has both a Gini and a known vocabulary size.")
+    explanation = "Lower is more even, which says nothing about cost."
+    if missing := [row["tokenizer"] for row in data.standings if row not in rows]:
+        explanation += f" Not shown, because the size or the Gini is unknown: {', '.join(missing)}."
+    return _scatter(data, title, explanation, rows, sizes, "Vocabulary size")
+
+
+def _scatter(
+    data: PlotData,
+    title: str,
+    explanation: str,
+    rows: Sequence[Row],
+    across: Mapping[str, float],  # by tokenizer; a row that has none is drawn as a level line
+    axis_name: str,
+) -> Figure:
+    total = len(data.languages)
+    width = data.style.width_for(300 if len(rows) > _CROWDED and not data.style.columns else 0)
+    height = width * (0.95 if width < 300 else 0.75 if len(rows) > _CROWDED else 0.65)
+    explanation += " " + _key(rows, across, total)
+    with data.chart(title, explanation, (width, height)) as (figure, [ax]):
+        axes.count_axis(ax, list(across.values()) or [32_000, 128_000], f"{axis_name} (log scale)")
+        ax.set_ylim(0, 1.12 * max(0.01, *(row["gini_high"] or row["gini"] for row in rows)))
+        ax.set_ylabel("Gini (lower is more even)")
+        ax.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+        names, levels = [], []
+        for row in rows:
+            x, y, partial = across.get(row["tokenizer"]), row["gini"], row["coverage"] < total
+            name = fonts.label(row["tokenizer"]) + f" ({row['coverage']}/{total})" * partial
+            if x is None:
+                ax.axhline(y, color=FAINT, linewidth=0.7, linestyle="dashed", label=name)
+                levels.append(y)
             else:
-                at = _LEFT + width
-                page.line(Pen(FAINT, 0.7, "dashed"), (_LEFT, level), (at, level))
-                taken.append((_LEFT, level, at, level))
-            share = f" ({row['coverage']}/{self.languages})" * partial
-            names.append(((at, level), label(row["tokenizer"]) + share))
-        _name_dots(page, names, taken, (_LEFT + width + 8, height))
-        return self._key()
-
-    def _across(self, page: Sheet, width: float, height: float) -> Callable[[float], float]:
-        values = list(self.across.values()) or [32_000, 128_000]
-        slack = max(1.1, (max(values) / min(values)) ** 0.12)
-        low, high = min(values) / slack, max(values) * slack
-
-        def x(value: float) -> float:
-            return _LEFT + width * math.log(value / low, high / low)
-
-        locators = [LogLocator(subs=subs) for subs in ([1], [1, 2, 5], [1, 1.5, 2, 3, 5, 7])]
-        choices = [
-            [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
-            for locator in (*locators, MaxNLocator(5, steps=[1, 2, 5, 10]))
-        ]
-        roomy = (t for t in choices if all(x(b) - x(a) > _TICK_ROOM for a, b in pairwise(t)))
-        for tick in max(roomy, key=len, default=[]):
-            page.line(Pen(), (x(tick), 0), (x(tick), height))
-            text = f"{tick / 1000:,g}k" if tick >= 1000 else f"{tick:g}"
-            page.text(x(tick), height + 8, text, SMALL, 0.5)
-        return x
-
-    def _up(self, page: Sheet, width: float, height: float) -> Callable[[float], float]:
-        highest = max(0.01, *(row["gini_high"] or row["gini"] for row in self.rows))
-        levels = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, 1.05 * highest)
-
-        def y(gini: float) -> float:
-            return height * (1 - gini / float(levels[-1]))
-
-        for level in levels:
-            page.line(Pen(), (_LEFT, y(level)), (_LEFT + width, y(level)))
-            page.text(_LEFT - 4, y(level), f"{level:g}", SMALL, 1)
-        return y
-
-    def _key(self) -> str:
-        dots = [row for row in self.rows if row["tokenizer"] in self.across]
-        sentences = {
-            "A Gini of 0 means that all languages cost the same.": True,
-            "Upright lines are 95% intervals; a narrow one hides behind its dot.": any(
-                row["gini_low"] is not None for row in dots
-            ),
-            "Squares are baselines.": any(row["baseline"] for row in dots),
-            "Dashed lines are baselines, which learn no vocabulary.": len(dots) < len(self.rows),
-            "A hollow circle leaves out some languages, which flatters it.": any(
-                row["coverage"] < self.languages for row in dots
-            ),
-        }
-        return " ".join(sentence for sentence, applies in sentences.items() if applies)
+                colour = FAINT if row["baseline"] else SERIES[partial]
+                look: Any = {"color": colour, "markerfacecolor": "white" if partial else colour}
+                ax.plot([x], [y], _SHAPES[row["kind"]], label=name, zorder=3, **look)
+                if row["gini_low"] is not None:
+                    ax.plot([x, x], [row["gini_low"], row["gini_high"]], color=colour, linewidth=1)
+            names.append((name, x or ax.get_xlim()[1], y))
+        charts.lay_out(figure)
+        _name_dots(ax, names, levels)
+    return figure
 
 
-def _name_dots(page: Sheet, names: list[tuple[Point, str]], taken: list[Box], end: Point) -> None:
-    """Each name takes the nearest free place, with a leader line if that is not beside its dot."""
-    for (x, y), text in names:
-        width = BODY.width(text)
-        right = max(end[0], x + width + 10) if x - width - 10 < _LEFT else end[0]
-        box = next(
-            box
-            for box in _places(x, y, width)
-            if box[0] > _LEFT and box[2] < right and box[3] < end[1]
-            if not any(_meet(box, other) for other in taken)
-        )
-        middle = box[1] + _HALF_LINE
+def _key(rows: Sequence[Row], across: Mapping[str, float], languages: int) -> str:
+    dots = [row for row in rows if row["tokenizer"] in across]
+    sentences = {
+        "A Gini of 0 means that all languages cost the same.": True,
+        "Vertical lines are 95% intervals.": any(row["gini_low"] is not None for row in dots),
+        "Triangles are encoders.": any(row["kind"] == "encoder" for row in dots),
+        "Squares are baselines.": any(row["baseline"] for row in dots),
+        "Dashed lines are baselines, which have no trained vocabulary.": len(dots) < len(rows),
+        "A hollow marker covers only some languages, so it looks better than it is.": any(
+            row["coverage"] < languages for row in dots
+        ),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _name_dots(
+    ax: Axes, names: Sequence[tuple[str, float, float]], levels: Sequence[float]
+) -> None:
+    """Give each name the nearest free place inside the Axes, or failing that the nearest place."""
+    points_per_pixel, size = 72 / ax.figure.dpi, float(ax.xaxis.label.get_fontsize())
+
+    def in_points(x: float, y: float) -> list[float]:
+        return list(ax.transData.transform((x, y)) * points_per_pixel)
+
+    left, bottom, right, top = ax.bbox.extents * points_per_pixel
+    dots = [in_points(x, y) for _, x, y in names]
+    taken: list[Box] = [(x - 3.5, y - 3.5, x + 3.5, y + 3.5) for x, y in dots]
+    taken += [(left, y, right, y) for _, y in (in_points(1, level) for level in levels)]
+
+    def is_free(box: Box) -> bool:
+        is_inside = left < box[0] and bottom < box[1] and box[2] < right and box[3] < top
+        return is_inside and not any(_overlap(box, other) for other in taken)
+
+    for (name, *place), (x, y) in zip(names, dots, strict=True):
+        extent = fonts.width(name, size) + 2, 1.25 * size
+        box = next(filter(is_free, _places(x, y, *extent)), next(_places(x, y, *extent)))
         taken.append(box)
-        page.text(box[0] + 1, middle, text)
-        tip = (min(max(x, box[0]), box[2]), middle if not box[0] < x < box[2] else box[3])
-        if math.dist((x, y), tip) > 8:
-            page.line(Pen(FAINT, 0.4), (x, y), tip)
-            along = [(x + (tip[0] - x) * i / 8, y + (tip[1] - y) * i / 8) for i in range(8)]
-            taken += [(a, b, a, b) for a, b in along]
+        tip = np.clip((x, y), box[:2], box[2:])
+        leader = None
+        if math.dist((x, y), tip) > _LEADER_FROM:
+            corner = (tip - box[:2]) / extent
+            leader = {"arrowstyle": "-", "color": FAINT, "linewidth": 0.4, "relpos": tuple(corner)}
+            leader |= {"shrinkA": 0, "shrinkB": 2, "patchA": None}
+            taken += [(a, b, a, b) for a, b in np.linspace((x, y), tip, 8)]
+        offset = (box[0] + 1 - x, (box[1] + box[3]) / 2 - y)
+        look: Any = {"va": "center", "arrowprops": leader, "in_layout": False}
+        ax.annotate(
+            name,
+            (place[0], place[1]),
+            offset,
+            textcoords="offset points",
+            annotation_clip=False,
+            **look,
+        )
 
 
-def _places(x: float, y: float, width: float) -> Iterator[Box]:
-    for distance in range(5, 10_000, 5):
-        for degrees in (0, 25, -25, 50, -50, 70, -70, 90):
+def _places(x: float, y: float, width: float, height: float) -> Iterator[Box]:
+    for distance in range(5, 200, 5):
+        for degrees in (0, 25, -25, 50, -50, 70, -70, 90, -90):
             across, up = (distance * f(math.radians(degrees)) for f in (math.cos, math.sin))
-            for left in (x + across, x - across - width - 2):
-                yield left, y - up - _HALF_LINE, left + width + 2, y - up + _HALF_LINE
+            for left in (x + across, x - across - width):
+                yield left, y + up - height / 2, left + width, y + up + height / 2
 
 
-def _meet(one: Box, other: Box) -> bool:
+def _overlap(one: Box, other: Box) -> bool:
     return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]

@@ -146,7 +146,8 @@ def _reversals(result: Result, first: str) -> list[str]:
 
 def _most_expensive(result: Result) -> Headline:
     names, leaders = summary_tables.language_names(result), summary_tables.leaders(result)
-    cells = records(result.premiums[result.premiums["language"] != result.reference])
+    every = summary_tables.cells(result).values()
+    cells = [cell for cell in every if cell["language"] != result.reference]
     reliable = [cell for cell in cells if cell["tokenizer"] in leaders and not cell["thin"]]
     measured: dict[str, list[Row]] = {}
     for cell in reliable:
@@ -160,7 +161,14 @@ def _most_expensive(result: Result) -> Headline:
         worst = max(measured.values(), key=lambda each: min(cell["premium"] for cell in each))
         subject, sentence = _at_its_best(result, worst)
         subjects.append(subject)
-        sentences += [sentence, *_highest(result, cells, min(c["premium"] for c in worst))]
+        sentences.append(sentence)
+        first = summary_tables.standings(result)[0]
+        if first["worst_language"] not in ("", worst[0]["language"]) and first["worst"] > 1:
+            sentences.append(
+                f"Under {first['tokenizer']} alone, {names[first['worst_language']]} pays most "
+                f"({first['worst']:.2f}×)."
+            )
+        sentences += _highest(result, cells, min(cell["premium"] for cell in worst))
     if lost:
         who = leaders[0] if len(leaders) == 1 else f"Every {_noun(result)}"
         sentences.append(f"{who} loses too much of the text to give a premium for {listed(lost)}.")

@@ -44,7 +44,8 @@ def sentence(pair: Row) -> str:
     if lost > won:
         return f"{saving} in total, but {other} needs fewer in {lost} of {total} languages."
     if won == total:
-        return f"{one} needs fewer tokens than {other} in all {total} languages, {share} fewer overall."
+        everywhere = f"{one} needs fewer tokens than {other} in all {total} languages"
+        return f"{everywhere}, {share} fewer overall."
     return f"{saving} than {other} in total. It needs {split}"
 
 

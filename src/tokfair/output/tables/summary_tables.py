@@ -1,8 +1,10 @@
 """The order of a result's tokenizers, and its tables as formatted text."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from tokfair.core import languages
 from tokfair.core.display import NOTHING, Table, counted, is_missing, number, records
@@ -12,6 +14,7 @@ from tokfair.result import Result, schema
 from tokfair.result.groups import by_group
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 # The kinds of tokenizer in ranking order, each with its heading in a table. Generative tokenizers
 # need one only when they do not come first, which means that none of them could be measured.
@@ -22,6 +25,20 @@ class Best(str):
     """A cell that holds the best value of its row or column. Markdown and LaTeX set it in bold."""
 
 
+def _once_per_result(compute: Callable[[Result], T]) -> Callable[[Result], T]:
+    """Every table and figure asks for these. Callers must not change what they get."""
+    known: WeakKeyDictionary[Result, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(result: Result) -> T:
+        if result not in known:
+            known[result] = compute(result)
+        return known[result]
+
+    return remembered
+
+
+@_once_per_result
 def standings(result: Result) -> list[Row]:
     """The summary's rows in the order that every view uses, each with its `kind` and `rank`.
 
@@ -85,6 +102,7 @@ def tokenizer_names(result: Result) -> dict[str, str]:
     }
 
 
+@_once_per_result
 def language_names(result: Result) -> dict[str, str]:
     """Names by code. A language's usual script is dropped if the result has it in no other."""
     stored = {code: each["name"] for code, each in result.manifest["languages"].items()}
@@ -106,6 +124,7 @@ def flagged_names(result: Result) -> dict[str, str]:
     return {c: name + " (low sample)" * (c in low) for c, name in language_names(result).items()}
 
 
+@_once_per_result
 def low_sample_languages(result: Result) -> dict[str, int]:
     """The number of segments of each language that has too few."""
     return dict(result.premiums.loc[result.premiums["thin"], ["language", "segments"]].to_numpy())
@@ -147,6 +166,7 @@ def source(result: Result) -> str:
     return f"Corpus: {corpus_title(result)}. {credit}".strip()
 
 
+@_once_per_result
 def cells(result: Result) -> dict[tuple[str, str], Row]:
     """The rows of `premiums`, by tokenizer and language."""
     return {(row["tokenizer"], row["language"]): row for row in records(result.premiums)}

@@ -1,0 +1,76 @@
+"""A result arranged for drawing, together with where and in what style it is drawn."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from statistics import median
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tokfair.output.figures import REPORT, Style, axes, charts
+from tokfair.output.figures.fonts import label
+from tokfair.output.palette import SERIES
+from tokfair.output.tables import summary_tables
+from tokfair.output.tables.summary_tables import Row
+from tokfair.result import Result
+
+NO_PREMIUM = "Every premium is withheld or failed."
+NO_GINI = "No tokenizer covers two languages."
+
+
+class PlotData:
+    """Tokenizers are in ranking order, and the most expensive language is first."""
+
+    def __init__(self, result: Result, style: Style = REPORT, ax: Axes | None = None) -> None:
+        self.result, self.style, self.ax = result, style, ax
+        self.cells = summary_tables.cells(result)
+        self.measured = [cell for cell in self.cells.values() if cell["status"] == "ok"]
+        self.standings = summary_tables.standings(result)
+        self.scored = [row for row in self.standings if row["gini"] is not None]
+        # Both map what the result calls a tokenizer or a language to a label that is safe to draw.
+        self.tokenizers = {k: label(v) for k, v in summary_tables.tokenizer_names(result).items()}
+        self.names = {k: label(v) for k, v in summary_tables.flagged_names(result).items()}
+        self.reference = summary_tables.language_names(result)[result.reference]
+        self.languages = self._most_expensive_first()
+
+    def covered(self, tokenizers: Iterable[str], codes: Iterable[str]) -> list[Row]:
+        cells = (self.cells[tokenizer, code] for code in codes for tokenizer in tokenizers)
+        return [cell for cell in cells if cell["status"] == "ok"]
+
+    def panels(self, tokenizers: Sequence[str]) -> list[Sequence[str]]:
+        """A panel has at most one tokenizer per colour, unless the user gave a single Axes."""
+        if self.ax is not None or len(tokenizers) <= len(SERIES):
+            return [tokenizers]
+        kinds = {row["tokenizer"]: row["kind"] for row in self.standings}
+        first = [each for each in tokenizers if kinds[each] == kinds[tokenizers[0]]]
+        rest = tokenizers[len(first) :]
+        return [*axes.split(first, len(SERIES)), *axes.split(rest, len(SERIES))]
+
+    def chart(
+        self,
+        title: str,
+        explanation: str,
+        size: tuple[float, float],
+        grid: tuple[int, int] = (1, 1),
+    ) -> AbstractContextManager[tuple[Figure, list[Axes]]]:
+        caption = self._caption(title, explanation)
+        return charts.chart(caption, size, self.style, grid=grid, ax=self.ax)
+
+    def blank(self, title: str, why: str) -> Figure:
+        return charts.blank(self._caption(title, why), self.style, self.ax)
+
+    def _caption(self, title: str, explanation: str) -> charts.Caption:
+        explanation = f"{explanation} {summary_tables.low_sample_note(self.result)}".strip()
+        sources = [summary_tables.source(self.result), self.result.signature]
+        return charts.Caption(title, explanation, sources)
+
+    def _most_expensive_first(self) -> list[str]:
+        """By the median over the leaders that cover the most. Low-sample languages go last."""
+        labels = [row["tokenizer"] for row in summary_tables.contenders(self.result)]
+        low = summary_tables.low_sample_languages(self.result)
+
+        def order(code: str) -> tuple[bool, float]:
+            premiums = [cell["premium"] for cell in self.covered(labels, [code])]
+            return code in low or not premiums, -median(premiums or [0])
+
+        return sorted(self.names, key=order)
