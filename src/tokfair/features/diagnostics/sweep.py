@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tokfair.backends import Source
+from tokfair.backends.model_folder import beside
 from tokfair.core import progress
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.display import Table, made_distinct, records
@@ -74,6 +75,12 @@ def _measure_sizes(
         if options.save:
             _SAVED.check(options.save, source.files)
         vocabulary = _vocabulary(label, source)
+        is_json = vocabulary.backend == "huggingface"
+        if options.save and is_json and not beside(source.files[0], "tokenizer_config.json"):
+            progress.say(
+                f"Note: {label} has no tokenizer_config.json, so its cuts get no roles such as eos "
+                "and no chat template. To keep them, give -t the model's folder."
+            )
         for size in _valid_sizes(label, vocabulary, sizes):
             cuts[f"{label}@{size}"] = vocabulary.cut(size, folder / f"{name}-{size}")
             origins[f"{label}@{size}"] = label, size
