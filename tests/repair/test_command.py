@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 from itertools import pairwise
 
 import pytest
@@ -47,13 +48,12 @@ def base(tmp_path):
     (folder := tmp_path / "base").mkdir()
     (folder / "tokenizer.json").write_text(json.dumps(spec))
     (folder / "tokenizer_config.json").write_text(json.dumps(config))
-    (folder / "config.json").write_text('{"hidden_size": 500}')
+    (folder / "config.json").write_text('{"hidden_size": 500, "vocab_size": 320}')
     return folder
 
 
 @pytest.fixture
-def repair(base, tmp_path, monkeypatch):
-    monkeypatch.setattr("tokfair.output.figures.render._Plot.savefig", lambda *_: None)  # for speed
+def repair(base, tmp_path, no_plot):
     given = {
         "tokenizer": base,
         "corpus": TRAIN,
@@ -73,7 +73,8 @@ def test_the_command_writes_a_folder_that_others_can_use(cli, base, tmp_path):
         "The 12 held-out ones were protected too",
         "0.04 million",
         "base: passed",
-        "further training",
+        "tokfair adapt",
+        "63 of the new ids fit into spare ones, so it must grow to 337",
     ):
         assert phrase in done.stdout
     config = json.loads((out / "tokenizer_config.json").read_text())
@@ -204,3 +205,107 @@ def test_other_folders_are_never_overwritten(repair, base):
         repair(output=base)
     with pytest.raises(tokfair.TokfairError, match="which is an input here"):
         repair(tokenizer=repair().path)
+
+
+def test_a_link_into_the_output_does_not_let_it_replace_its_base(repair, tmp_path):
+    (link := tmp_path / "current.json").symlink_to(repair().path / "tokenizer.json")
+    with pytest.raises(tokfair.TokfairError, match="which is an input here"):
+        repair(tokenizer=link)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("has_list", [True, False], ids=["listed", "from the first release"])
+def test_the_users_own_chat_template_survives(repair, has_list):
+    out = repair().path
+    if not has_list:
+        (out / ".tokfair-files").unlink(), (out / "added.json").unlink()
+    (out / "chat_template.jinja").write_text("mine")
+    assert len(repair(add=9).added) == len((out / "added.csv").read_text().splitlines()) - 1 == 9
+    assert (out / "chat_template.jinja").read_text() == "mine"
+
+
+def test_an_unlisted_folder_with_the_bases_template_can_be_written_again(repair, base):
+    (base / "chat_template.jinja").write_text("{{ messages }}")
+    (repair().path / ".tokfair-files").unlink()
+    assert len(repair(add=9).added) == 9
+
+
+def test_an_interrupted_repair_leaves_the_earlier_one(repair, cli, base, monkeypatch):
+    before = contents(out := repair().path)
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tokfair.features.repair.repair.check", interrupt)
+    done = cli("repair", "-t", base, "--corpus", "sample", "-l", "am", "--add", 9, "-o", out)
+    assert done.returncode == 130
+    assert "Traceback" not in done.stderr
+    assert contents(out) == before
+
+
+def test_the_result_can_be_checked_again_from_its_final_folder(repair):
+    made = repair()
+    assert tokfair.check(made.before, made.after, keep_ids=True).passed
+
+
+def test_csv_cells_are_inert_and_the_json_is_exact(repair, base):
+    spec = json.loads((base / "tokenizer.json").read_text())
+    spec["pre_tokenizer"]["use_regex"] = False  # so that signs join letters
+    (base / "tokenizer.json").write_text(json.dumps(spec))
+    lines = [f"{n}{start}ж" for n in range(20) for start in ("=", "@", "\0")]
+    corpus = {"en": [str(n) for n in range(len(lines))], "ru": lines}
+    out = repair(corpus=corpus, test=None).path
+    with (out / "added.csv").open(encoding="utf-8", newline="") as file:
+        assert {row["text"] for row in csv.DictReader(file)} >= {"'=ж", "'@ж", r"\x00ж"}
+    exact = json.loads((out / "added.json").read_text("utf-8"))
+    assert {bytes.fromhex(row["bytes"]) for row in exact} >= {x.encode() for x in ("=ж", "\0ж")}
+    assert b"\0" not in (out / "added.csv").read_bytes()
+
+
+def test_test_sentences_inside_longer_lines_are_not_trained_on(repair, base, tmp_path):
+    joined = {c: [" ".join(lines[n : n + 3]) for n in range(0, 12, 3)] for c, lines in TEST.items()}
+    clean = repair(add=300)
+    leaky = repair(add=300, corpus={code: TRAIN[code] + joined[code] for code in TRAIN})
+    assert leaky.table["tokens_after"].tolist() == clean.table["tokens_after"].tolist()
+    assert "overlap the test text were left out: 8" in repr(leaky)
+    assert encoder(leaky.path)(joined["en"]) == encoder(base)(joined["en"])
+
+    trained = repair(corpus=joined, test=TRAIN).path
+    warnings = " ".join(tokfair.run(tokenizers=trained, corpus=TEST).warnings)
+    assert "was trained on 24 of these 36 segments" in warnings
+    assert "was trained on" not in " ".join(tokfair.run(tokenizers=trained, corpus=TRAIN).warnings)
+
+
+def test_private_strings_do_not_become_tokens(repair, base):
+    spec = json.loads((base / "tokenizer.json").read_text())
+    spec["pre_tokenizer"]["use_regex"] = False  # the worst case: a token may span anything
+    (base / "tokenizer.json").write_text(json.dumps(spec))
+    lines = list(TRAIN["hi"])
+    for row in range(0, len(lines), 4):  # in many documents
+        lines[row] += " qzxv@wkjq.org ९८७६५४३२१० https://jjqq.org/vvkk"
+    lines[1] += " xyzzyplugh" * 9  # in one
+    lines += ["मेरा गुप्त शब्द fqfqwzwz"] * 30  # one line, again and again
+    corpus = {"en": TRAIN["en"], "hi": lines}
+
+    def leaked(**options):
+        made = repair(corpus=corpus, add=3000, **options)
+        texts = "\n".join(made.added["text"])
+        return made, [x for x in ("qz", "wk", "jj", "vv", "९८", "४३", "zzy", "fqf") if x in texts]
+
+    made, found = leaked()
+    assert found == []
+    assert "It stopped at" in repr(made)
+    assert max(made.added["text"].str.strip(), key=len) in repr(made)
+    assert leaked(min_documents=1)[1] == ["zzy", "fqf"]
+
+
+def test_it_stops_when_a_token_would_save_too_little(repair):
+    draw = random.Random(0)
+    lines = [" ".join("xy" + draw.choice("bdfg") for _ in range(9)) + f" {n}" for n in range(40)]
+    corpus = {"en": [str(n) for n in range(40)], "sw": lines}
+    made = repair(corpus=corpus, test=None, min_gain=0.2)  # xy saves 1 token in 4, " xy" 1 in 3
+    assert made.added["text"].tolist() == ["xy", " xy"]
+    assert len(repair(corpus=corpus, test=None).added) > 5

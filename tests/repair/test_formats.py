@@ -106,7 +106,11 @@ def test_other_kinds_are_refused_with_the_reason(model, reason, tmp_path):
         tokfair.repair(tokenizer=path, output=tmp_path / "new", **SMALL)
 
 
-STRICT = {"keep_ids": True, "keep_pipeline": True, "same_ids": "en", "languages": "de"}
+def strict_check(base, repaired, *new_files):
+    keys = ["tokenizer_config.json", *new_files]
+    policy = {"waivers": [{"keys": keys, "reason": "A repair completes the folder."}]}
+    rules = {"keep_ids": True, "keep_pipeline": True, "same_ids": "en", "languages": "de"}
+    return tokfair.check(base, repaired, policy=policy, **rules)
 
 
 def llama_folder(data, folder, **config):
@@ -123,10 +127,10 @@ def test_the_bases_own_format_has_the_configs_tokens_and_passes_the_strict_gate(
     own = sentencepiece.SentencePieceProcessor(model_file=str(made.path / "tokenizer.model"))
     assert own.id_to_piece(32000) == "<|im_end|>"
     assert own.encode(HINDI) == loaded(made.path).encode(HINDI).rows()
-    assert made.verdict.passed and tokfair.check(base, made.path / "tokenizer.model", **STRICT)
-    assert (
-        "baseline's format, as a repair's" in tokfair.check(base, made.path, **STRICT).problems[0]
+    assert made.verdict.passed and strict_check(
+        base, made.path / "tokenizer.model", "tokenizer.json"
     )
+    assert "baseline's format, as a repair's" in strict_check(base, made.path).problems[0]
 
 
 def test_a_class_that_renumbers_the_pieces_is_refused(data, tmp_path):
@@ -138,7 +142,7 @@ def test_a_class_that_renumbers_the_pieces_is_refused(data, tmp_path):
 def test_a_written_rank_file_brings_its_pattern(data, tmp_path):
     options = SMALL | {"lift_floor": False}
     made = tokfair.repair(tokenizer="r50k_base", output=tmp_path / "new", **options)
-    assert tokfair.check("r50k_base", made.path / "tokenizer.tiktoken", **STRICT)
+    assert strict_check("r50k_base", made.path / "tokenizer.tiktoken")
 
 
 def test_a_sentencepiece_file_that_is_named_is_the_one_measured(data, hub, tmp_path):
@@ -171,4 +175,4 @@ def test_a_unigram_with_an_added_token_passes_the_strict_gate(hub, tmp_path):
     spec["added_tokens"].append(api.added_token("<|tool|>", len(spec["model"]["vocab"])))
     (base := tmp_path / "base.json").write_text(json.dumps(spec))
     made = tokfair.repair(tokenizer=base, output=tmp_path / "new", **SMALL | {"add": 20})
-    assert tokfair.check(base, made.path, **STRICT)
+    assert strict_check(base, made.path)

@@ -22,6 +22,23 @@ from tokfair.vocabulary.reachable import witnesses
 
 CODES = ["eng_Latn", "hin_Deva", "amh_Ethi", "swh_Latn", "vie_Latn", "zho_Hans"]
 TEXTS = {c: (bundled("data") / f"sample/{c}.txt").read_text("utf-8").splitlines() for c in CODES}
+# What scraped text holds. Every third line outside English ends with one of these.
+DIRT = [
+    " </s>",
+    " <s>a</s>",
+    " <|endoftext|>",
+    " [SEP]",
+    " <tag>",
+    "\x00",
+    " =+1",
+    "\t{}",
+    " ❤️",
+    " 42",
+]
+DIRTY = TEXTS | {
+    code: [line + DIRT[n // 3 % len(DIRT)] * (n % 3 == 0) for n, line in enumerate(TEXTS[code])]
+    for code in CODES[1:]
+}
 WORDS = sorted({word for lines in TEXTS.values() for line in lines for word in line.split()})
 SCRAPS = st.text(string.printable, max_size=4) | st.just(" ")
 ANY_TEXT = st.lists(st.sampled_from(WORDS) | st.text(max_size=4) | SCRAPS).map("".join)
@@ -104,7 +121,7 @@ def marked(mark, *names):
 def test_the_guarantees_hold(name, request, tmp_path, monkeypatch):
     source, old = base_of(name, request, tmp_path)
     options = {"add": 1200, "keep_ascii": True, "lift_floor": True}
-    made = tokfair.repair(tokenizer=source, corpus=TEXTS, output=tmp_path / "new", **options)
+    made = tokfair.repair(tokenizer=source, corpus=DIRTY, output=tmp_path / "new", **options)
     written = Json(made.path / "tokenizer.json")
     new = own_format(made.path, monkeypatch) or written
     first = made.as_json()["first_id"]

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from tokfair.backends import Tokenizer
+from tokfair.backends.huggingface import HuggingFace
 from tokfair.core import progress
 from tokfair.core.errors import listed
 from tokfair.vocabulary.editable import EditableVocabulary, Family, NewToken, cannot_repair
@@ -58,7 +59,7 @@ def choose_tokens(
 
 def drop_unreachable(
     vocabulary: EditableVocabulary, tokens: Sequence[NewToken]
-) -> tuple[list[NewToken], Tokenizer]:
+) -> tuple[list[NewToken], HuggingFace]:
     """Keep the tokens that some text encodes to. Returns them and their tokenizer."""
     while True:
         tokenizer = vocabulary.tokenizer(tokens)

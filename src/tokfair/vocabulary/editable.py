@@ -6,6 +6,7 @@ pre-tokenized word. A WordPiece word is written with a leading space, so the tex
 """
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -59,6 +60,7 @@ class EditableVocabulary:
         self.ids: dict[str, int] = (
             {e: n for n, (e, _) in enumerate(vocab)} if is_list else {**vocab}
         )
+        self._model_entries = set(self.ids)
         self._reserved = {token["content"] for token in added}
         # The library numbers added tokens after the model's entries. To keep their ids when the
         # model grows, they have to become entries too.
@@ -87,6 +89,24 @@ class EditableVocabulary:
     @property
     def has_merges(self) -> bool:
         return self.family in (Family.BYTE_BPE, Family.FALLBACK_BPE)
+
+    @property
+    def special_ids(self) -> list[int]:
+        added = self.spec.get("added_tokens") or []
+        return sorted(self.ids[token["content"]] for token in added if token.get("special"))
+
+    @property
+    def copied_entries(self) -> list[str]:
+        """The added tokens that had to become entries. The model may now match them in a word."""
+        return sorted(self._reserved - self._model_entries)
+
+    def contains_added_token(self, text: bytes) -> bool:
+        """Runtimes match added tokens before the model runs, so it would never see this text."""
+        return bool(self._reserved and self._added_tokens.search(text))
+
+    @cached_property
+    def _added_tokens(self) -> re.Pattern[bytes]:
+        return re.compile(b"|".join(re.escape(token.encode()) for token in sorted(self._reserved)))
 
     @cached_property
     def fallback_bytes(self) -> dict[int, int]:
@@ -144,7 +164,7 @@ class EditableVocabulary:
         return {"tokenizer.json": as_json(self.extended(tokens))}
 
     def _scored_pieces(self, tokens: Iterable[NewToken]) -> list[list[Any]]:
-        """The unknown token's score is derived from the lowest one, so none may be lower."""
+        """The unknown token's score is derived from the lowest one, so no new piece is lower."""
         old = self.spec["model"]["vocab"]
         lowest = min(score for _, score in old)
 
@@ -154,8 +174,23 @@ class EditableVocabulary:
             joined = sum(old[index][1] + _SCORE_MARGIN for index in token.replaces) - _SCORE_MARGIN
             return float(max(joined, lowest))
 
-        added = ([self.entries[index], lowest] for index in range(len(old), self.size))
+        # A copied word must lose to its own letters, or it would match inside other words. That
+        # lowers the unknown token too, which is harmless if no piece can be used in its place.
+        words = {t["content"] for t in self.spec.get("added_tokens") or [] if _is_word(t)}
+        if words.isdisjoint(self.copied_entries) or not self._has_every_letter():
+            words = set()
+        copied = (self.entries[index] for index in range(len(old), self.size))
+        added = ([e, lowest * (len(e) + 1) if e in words else lowest] for e in copied)
         return [*old, *added, *([self.entry_of(token.text), score(token)] for token in tokens)]
+
+    def _has_every_letter(self) -> bool:
+        """Whether each character of an ordinary entry is an entry too."""
+        ordinary = (e for e in self._model_entries if self.text_of(self.ids[e]) is not None)
+        return self._model_entries.issuperset("".join(ordinary))
+
+
+def _is_word(added_token: api.Spec) -> bool:
+    return bool(added_token.get("single_word") or not added_token.get("special"))
 
 
 def as_json(content: Any) -> bytes:

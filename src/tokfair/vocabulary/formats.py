@@ -37,6 +37,7 @@ from tokfair.vocabulary.editable import (
 _PIECE = ModelProto.SentencePiece
 _END_OF_TEXT = "<|endoftext|>"
 _FILL_IN_MIDDLE = ["<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>"]
+_RANK_ROLES = {"<|begin_of_text|>": "bos", "<|end_of_text|>": "eos", _END_OF_TEXT: "eos"}
 # The special tokens of the older tekken.json files, which do not list them.
 _TEKKEN_SPECIAL = """<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS]
 [TOOL_RESULTS] [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE]
@@ -56,6 +57,7 @@ def open_editable(source: Source, base: Tokenizer, *, lift: bool = False) -> Edi
         return TekkenVocabulary(base, pattern, source)
     special = special_tokens(source, base)
     vocabulary = RankVocabulary(base.ranks, pattern, special, base.normalize, base.size or 0)
+    vocabulary.roles = {_RANK_ROLES[name]: name for name in special if name in _RANK_ROLES}
     if not special:
         vocabulary.notes = (
             f"A rank file does not list its special tokens, so new ids start at "
@@ -175,6 +177,8 @@ class TekkenVocabulary(RankVocabulary):
         names = names or dict(enumerate(_TEKKEN_SPECIAL.split()))
         special = {names.get(n, f"<SPECIAL_{n}>"): n for n in range(self._special_count)}
         super().__init__(base.ranks, pattern, special, base.normalize, base.size or 0)
+        roles = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}
+        self.roles = {role: name for role, name in roles.items() if name in special}
 
     def _rank_files(self, tokens: Sequence[NewToken]) -> dict[str, bytes]:
         vocab = self._file["vocab"][: self.size - self._special_count]  # the rest was never active
@@ -246,25 +250,38 @@ class SentencePieceVocabulary(ConvertedVocabulary):
         )
         super().__init__(spec, ranks if "merges" in model else {})
         roles = {"bos": trainer.bos_piece, "eos": trainer.eos_piece, "pad": trainer.pad_piece}
+        roles["unk"] = pieces[unknown].piece
         control = {token["content"] for token in added if token["special"]}
         self.roles = {role: piece for role, piece in roles.items() if piece in control}
 
     def files(self, tokens: Sequence[NewToken]) -> dict[str, bytes]:
-        proto = ModelProto.FromString(self._content)
-        if self.has_merges:  # below every old score, in steps that a float32 can represent
-            lowest = np.float32(min(piece.score for piece in proto.pieces))
-            step = max(1, 2 * abs(float(np.spacing(lowest))))
-            scores = [float(lowest) - step * (n + 1) for n in range(len(tokens))]
-        else:
-            scores = [score for _, score in self._scored_pieces(tokens)[self.size :]]
-        for index in range(len(proto.pieces), self.size):  # tokens that only the config lists
-            proto.pieces.add(piece=self.entries[index], type=_PIECE.CONTROL)
-        for token, score in zip(tokens, scores, strict=True):
-            proto.pieces.add(piece=token.text.decode(), score=score)
-        proto.trainer_spec.vocab_size = len(proto.pieces)
-        if hasattr(proto, "self_test_data"):  # older versions refuse a model that fails this test
-            proto.ClearField("self_test_data")
-        return super().files(tokens) | {"tokenizer.model": proto.SerializeToString()}
+        return super().files(tokens) | sentencepiece_file(self._content, self, tokens)
+
+
+def sentencepiece_file(
+    content: bytes, vocabulary: EditableVocabulary, tokens: Sequence[NewToken]
+) -> dict[str, bytes]:
+    """The SentencePiece model `content` with `tokens` appended, if it has the vocabulary's ids."""
+    proto = ModelProto.FromString(content)
+    pieces = proto.pieces
+    ordinary = ((n, piece.piece) for n, piece in enumerate(pieces) if piece.type == _PIECE.NORMAL)
+    if len(pieces) > vocabulary.size or any(vocabulary.entries[n] != text for n, text in ordinary):
+        return {}
+    if vocabulary.has_merges:  # below every old score, in steps that a float32 can represent
+        lowest = np.float32(min(piece.score for piece in pieces))
+        step = max(1, 2 * abs(float(np.spacing(lowest))))
+        scores = [float(lowest) - step * (n + 1) for n in range(len(tokens))]
+    else:
+        new = vocabulary.extended(tokens)["model"]["vocab"][vocabulary.size :]
+        scores = [score for _, score in new]
+    for index in range(len(pieces), vocabulary.size):  # tokens that only other files list
+        pieces.add(piece=vocabulary.entries[index], type=_PIECE.CONTROL)
+    for token, score in zip(tokens, scores, strict=True):
+        pieces.add(piece=token.text.decode(), score=score)
+    proto.trainer_spec.vocab_size = len(pieces)
+    if hasattr(proto, "self_test_data"):  # older versions refuse a model that fails this test
+        proto.ClearField("self_test_data")
+    return {"tokenizer.model": proto.SerializeToString()}
 
 
 def _normalizers(rules: Any) -> Iterator[api.Spec]:

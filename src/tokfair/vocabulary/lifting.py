@@ -2,6 +2,7 @@
 
 Only the pattern's run of letters is changed, so that it continues through marks. Text in which no
 mark follows a letter, such as ASCII or an emoji with its selector, is split exactly as before.
+Qwen's pattern becomes Qwen 3.5's instead, which runtimes know by name. It splits ASCII alike too.
 """
 
 import re
@@ -22,6 +23,8 @@ _LETTER_RUN = re.compile(r"(?P<run>\\p\{L\}\+)|\\.|\[(?:\\.|[^\]\\])*\]", re.DOT
 def lifted_pattern(pattern: str) -> str:
     if r"\p{M" in pattern:
         return pattern
+    if pattern == catalog.patterns()["qwen"]:
+        return catalog.patterns()["qwen35"]
     return _LETTER_RUN.sub(lambda m: r"\p{L}[\p{L}\p{M}]*" if m["run"] else m[0], pattern)
 
 

@@ -53,7 +53,7 @@ class MergeLearner:
         A pair is merged for a language only if it occurs in `min_documents` of its documents, in
         as many different lines, and is expected to save the share `min_gain` of its tokens.
         """
-        self._codes, self._allows = list(languages), allows
+        self._vocabulary, self._codes, self._allows = vocabulary, list(languages), allows
         self._min_documents, self._min_gain = min_documents, min_gain
         # Pairs that occur once are very many, so they are queued only when no other is left.
         self._min_counts = (2, 1) if min_documents == 1 else (min_documents,)
@@ -122,7 +122,7 @@ class MergeLearner:
         if token and (gain := self._gain(pair, language)):
             if gain < -bound:
                 heapq.heappush(queue, (-gain, pair))
-            elif self._allows(token):
+            elif self._allows(token) and not self._vocabulary.contains_added_token(token.text):
                 best = pair, token
         self._top_gains[language] = -queue[0][0] if queue else 1
         return best

@@ -13,21 +13,21 @@ from tokfair.features.repair import outcome
 from tokfair.features.repair.data import RepairData, name_with_splits
 from tokfair.features.repair.model_files import ModelFiles
 from tokfair.features.repair.options import RepairOptions
-from tokfair.features.repair.protection import ProtectedText, changed_rows
+from tokfair.features.repair.protection import ProtectedText, copied_entry_notes
+from tokfair.features.repair.runtimes import RuntimeChecks
 from tokfair.measure import runner
 from tokfair.measure.inputs import Inputs
 from tokfair.result import Result
 from tokfair.vocabulary import training_text
-from tokfair.vocabulary.choosing import choose_tokens, drop_unreachable
+from tokfair.vocabulary.choosing import choose_tokens, drop_unreachable, longest_tokens
 from tokfair.vocabulary.editable import NewToken
-from tokfair.vocabulary.formats import ConvertedVocabulary, open_editable
+from tokfair.vocabulary.formats import open_editable
 from tokfair.vocabulary.lifting import can_lift
 from tokfair.vocabulary.words import WordSplitter
 
 # Training goes on to this share of --target. The held-out text then decides where to stop.
 _TARGET_MARGIN = 0.9
 _STAMPED_LINES = 50_000  # of each language
-_COMPARED_LINES = 50  # of each language
 _IF_LIFTING_CHANGES = (
     "--lift-floor changes how its combining marks are split. Remove that text, or the flag."
 )
@@ -44,24 +44,27 @@ class RepairJob:
         self.source = live or locate(spec, offline=options.offline)
         self._base = self.source.load()
         self._vocabulary = open_editable(self.source, self._base, lift=options.lift_floor)
+        self._notes: list[str] = []
+        self.model = ModelFiles.find(
+            self.source, spec.source, self._vocabulary.family, self._notes, offline=options.offline
+        )
 
     def run(self, data: RepairData, weights: Mapping[str, float], folder: Path) -> outcome.Outcome:
         """Write the repaired tokenizer to `folder`, and measure it from there."""
-        options, vocabulary, base, notes = self._options, self._vocabulary, self._base, data.notes
+        options, vocabulary, base = self._options, self._vocabulary, self._base
+        model, notes = self.model, self._notes
         if options.target and not data.is_parallel:
             raise InputError("--target needs a premium, and so parallel text. Give it with --test.")
         is_lifted = options.lift_floor and can_lift(base)
         if options.lift_floor and not is_lifted:
             notes.append("--lift-floor changed nothing: this tokenizer does not split at marks.")
-        model = ModelFiles.find(self.source, self._spec.source, notes, offline=options.offline)
         model.apply_to(vocabulary, self.source.backend)
 
-        splitter = WordSplitter(vocabulary)
-        protected = ProtectedText(vocabulary, splitter, data, options)
+        splitter, unrepaired = WordSplitter(vocabulary), vocabulary.tokenizer([])
+        notes += copied_entry_notes(vocabulary, base, unrepaired, keep_ascii=options.keep_ascii)
+        protected = ProtectedText(vocabulary, unrepaired, splitter, data, options)
         if is_lifted:
-            protected.verify(base, vocabulary.tokenizer([]), _IF_LIFTING_CHANGES)
-        elif isinstance(vocabulary, ConvertedVocabulary):
-            notes += self._conversion_notes(data)
+            protected.verify(base, unrepaired, _IF_LIFTING_CHANGES)
         languages = data.count_words(base, splitter, weights)
         before = self._measure(data, self._spec, self._live)
 
@@ -85,11 +88,12 @@ class RepairJob:
             uses = outcome.TokenUses(data, tokenizer, vocabulary.size, len(tokens))
         reference_segments = protected.verify(base, tokenizer, _IF_REPAIR_CHANGES)
 
-        files = model.for_repair(vocabulary, is_lifted=is_lifted) | vocabulary.files(tokens)
+        files = model.for_repair(vocabulary, tokens, is_lifted=is_lifted) | vocabulary.files(tokens)
         for name, content in files.items():
             write_atomically(folder / name, content)
         after = self._measure(data, TokenizerSpec(source=str(folder)))
         write_atomically(folder / training_text.STAMP_FILE, self._stamp(data))
+        checks = RuntimeChecks(folder, tokenizer, vocabulary, data, is_lifted=is_lifted)
 
         added = outcome.added_table(vocabulary, tokens, uses)
         table = outcome.language_table(data, [before, after], base, uses, added)
@@ -112,13 +116,21 @@ class RepairJob:
             keep_ascii=options.keep_ascii,
             lifted=is_lifted,
             target=options.target,
+            base_sha256=list(self.source.hashes),
+            model_rows=model.rows,
+            min_documents=options.min_documents,
+            min_gain=options.min_gain,
+            longest_tokens=longest_tokens(vocabulary, tokens),
+            runtimes=checks.run(base, model),
         )
         all_notes = [
             *about([*data.languages, data.training_reference or ""], data.training.notes),
             *(note for note in after.warnings if note.kind != "not_nfc"),  # there is no --normalize
             *(note for note in before.warnings if note.kind == "trained_on_corpus"),
             *vocabulary.notes,
+            *data.notes,
             *notes,
+            *protected.probe_notes(),
             *outcome.floor_notes(table, data, can_lift=can_lift(base) and not is_lifted),
             *outcome.long_word_notes(table, data, vocabulary),
         ]
@@ -143,16 +155,6 @@ class RepairJob:
         if result.failures:
             raise UnavailableError(result.failures[0])
         return result
-
-    def _conversion_notes(self, data: RepairData) -> list[str]:
-        texts = [text for each in data.held_out.values() for text in islice(each, _COMPARED_LINES)]
-        if not (count := len(changed_rows(self._base, self._vocabulary.tokenizer([]), texts))):
-            return []
-        return [
-            f"The base's own library and tokenizer.json give different ids on {count:,} of "
-            f"{len(texts):,} held-out segments, even with nothing added. The figures are for "
-            "tokenizer.json."
-        ]
 
     def _stamp(self, data: RepairData) -> bytes:
         """The training text's stamp, followed by the base's if that is a repair too."""

@@ -2,39 +2,44 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+
+from google.protobuf.message import DecodeError
 
 from tokfair.backends import Source
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.files import parse_json
 from tokfair.backends.model_folder import MAIN_FILES, ROLES, content_of, numbered_tokens
-from tokfair.core.errors import UnavailableError
+from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import user_path
 from tokfair.core.folders import scratch_folder
 from tokfair.sources import catalog, hub
-from tokfair.vocabulary.editable import EditableVocabulary, Family, cannot_repair
+from tokfair.vocabulary.editable import EditableVocabulary, Family, NewToken, cannot_repair
+from tokfair.vocabulary.formats import sentencepiece_file
 
 TOKENIZER_CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
 SPECIAL_TOKENS, ADDED_TOKENS = "special_tokens_map.json", "added_tokens.json"
 
 _TEMPLATES = ("chat_template.jinja", "chat_template.json")
 _NAMES = (TOKENIZER_CONFIG, MODEL_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS, *_TEMPLATES)
+_PIECE_MODELS = ("tokenizer.model", "spiece.model")  # which llama.cpp prefers to tokenizer.json
 _GENERIC_CLASS = "PreTrainedTokenizerFast"  # a model's own class would restore its own pattern
 # These classes keep a SentencePiece model's own ids. XLM-R's and others shift them.
 _KEEPS_IDS = re.compile(r"((Code)?Llama|Gemma|M?T5|PreTrained)Tokenizer(Fast)?|TokenizersBackend|")
 _T5_EXTRA_IDS = 100  # unless its config gives another number
-# The defaults of the models' own classes. For each role, the first one that exists is used.
-_USUAL_ROLES = {
-    "bos": ("<s>", "<bos>", "<|begin_of_text|>"),
-    "eos": ("</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
-    "unk": ("<unk>", "[UNK]"),
-    "pad": ("<pad>", "[PAD]"),
-    "mask": ("<mask>", "[MASK]"),
-    "cls": ("[CLS]",),
-    "sep": ("[SEP]",),
+# The roles that transformers' classes assume where a config is silent, by class or model type.
+_CLASS_ROLES = {
+    "gpt2": "bos=<|endoftext|> eos=<|endoftext|> unk=<|endoftext|>",
+    "gptneox": "bos=<|endoftext|> eos=<|endoftext|> unk=<|endoftext|> pad=<|padding|>",
+    "qwen[23].*": "eos=<|endoftext|> unk=<|endoftext|> pad=<|endoftext|>",
+    "(code)?llama": "bos=<s> eos=</s> unk=<unk>",
+    "gemma.*": "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>",
+    "m?t5": "eos=</s> unk=<unk> pad=<pad>",
+    "(distil)?bert|electra": "unk=[UNK] sep=[SEP] pad=[PAD] cls=[CLS] mask=[MASK]",
+    "(xlm)?roberta|bart": "bos=<s> eos=</s> sep=</s> cls=<s> unk=<unk> pad=<pad> mask=<mask>",
 }
 
 
@@ -43,30 +48,41 @@ class ModelFiles:
     contents: Mapping[str, bytes]  # by file name
 
     @classmethod
-    def find(cls, source: Source, given: str, notes: list[str], *, offline: bool) -> Self:
+    def find(
+        cls, source: Source, given: str, family: Family, notes: list[str], *, offline: bool
+    ) -> Self:
         """From a transformers object, the base's folder, or its repository on the Hub."""
+        has_pieces = family in (Family.FALLBACK_BPE, Family.UNIGRAM)
+        names = [
+            *_NAMES,
+            *(_PIECE_MODELS if has_pieces and source.backend != "sentencepiece" else ()),
+        ]
         if source.save_config:
             with scratch_folder() as folder:
                 source.save_config(folder)
-                return cls(_read_folder(folder))
+                return cls(_read_folder(folder, names))
         if user_path(given).exists():
             is_model_folder = user_path(given).is_dir() or source.files[0].name in MAIN_FILES
-            return cls(_read_folder(source.files[0].parent) if is_model_folder else {})
-        return cls(_download(source, given, notes, offline=offline))
+            return cls(_read_folder(source.files[0].parent, names) if is_model_folder else {})
+        return cls(_download(source, given, names, notes, offline=offline))
 
     @property
     def width(self) -> int | None:
         """The width of the model's embeddings."""
-        config = self._json(MODEL_CONFIG)
-        config = config.get("text_config") or config
-        sizes = map(config.get, ("embedding_size", "hidden_size", "n_embd", "d_model", "dim"))
-        return next((size for size in sizes if isinstance(size, int)), None)
+        return self._model_setting("embedding_size", "hidden_size", "n_embd", "d_model", "dim")
+
+    @property
+    def rows(self) -> int | None:
+        """The number of the model's embeddings, which may be padded beyond its vocabulary."""
+        return self._model_setting("vocab_size")
+
+    @property
+    def model_type(self) -> str:
+        return str(self._json(MODEL_CONFIG).get("model_type") or "")
 
     def apply_to(self, vocabulary: EditableVocabulary, backend: str) -> None:
         """Add what only the config says: its own tokens, and the ids that go around a text."""
-        config = self._settings
-        name = config.get("tokenizer_class") or self._json(MODEL_CONFIG).get("tokenizer_class", "")
-        name = name or ""
+        config, name = self._settings, self._class_name
         if backend == "sentencepiece" and not _KEEPS_IDS.fullmatch(name):
             raise cannot_repair(
                 f"its class, {name}, may renumber the pieces. Repair its tokenizer.json"
@@ -88,7 +104,9 @@ class ModelFiles:
             with_ids = {role: [token, vocabulary.ids[token]] for role, token in roles.items()}
             vocabulary.spec["post_processor"] = _post_processor(name, config, with_ids)
 
-    def for_repair(self, vocabulary: EditableVocabulary, *, is_lifted: bool) -> dict[str, bytes]:
+    def for_repair(
+        self, vocabulary: EditableVocabulary, tokens: Sequence[NewToken], *, is_lifted: bool
+    ) -> dict[str, bytes]:
         """The files to write beside the repaired tokenizer.json."""
         config, roles = self._json(TOKENIZER_CONFIG), vocabulary.roles
         if is_lifted or "auto_map" in config or not config.get("tokenizer_class"):
@@ -100,7 +118,16 @@ class ModelFiles:
             config.setdefault("model_input_names", ["input_ids", *type_ids, "attention_mask"])
         stated = self._settings
         config |= {f"{r}_token": token for r, token in roles.items() if f"{r}_token" not in stated}
-        copied = {name: each for name, each in self.contents.items() if name != MODEL_CONFIG}
+        skipped = (MODEL_CONFIG, *_PIECE_MODELS)
+        copied = {name: each for name, each in self.contents.items() if name not in skipped}
+        if name := next(filter(self.contents.__contains__, _PIECE_MODELS), None):
+            try:
+                copied |= sentencepiece_file(self.contents[name], vocabulary, tokens)
+            except DecodeError:
+                raise InputError(
+                    f"The base's {name} is not a SentencePiece model. If it is a Git LFS pointer, "
+                    "run `git lfs pull`; otherwise move it away."
+                ) from None
         return copied | {
             TOKENIZER_CONFIG: json.dumps(config, indent=2, ensure_ascii=False).encode()
         }
@@ -109,40 +136,52 @@ class ModelFiles:
     def _settings(self) -> dict[str, Any]:
         return self._json(SPECIAL_TOKENS) | self._json(TOKENIZER_CONFIG)
 
+    @property
+    def _class_name(self) -> str:
+        names = (each.get("tokenizer_class") for each in (self._settings, self._json(MODEL_CONFIG)))
+        return str(next(filter(None, names), ""))
+
     def _default_roles(self, vocabulary: EditableVocabulary) -> dict[str, str]:
-        """The token for each role that the tokenizer's config leaves open."""
-        model = self._json(MODEL_CONFIG)
-        added = {token["content"] for token in vocabulary.spec.get("added_tokens") or []}
-        found = {}
-        for role, usual in _USUAL_ROLES.items():
-            index = model.get(f"{role}_token_id")
-            by_id = vocabulary.entries.get(index) if isinstance(index, int) else None
-            names = (vocabulary.roles.get(role), by_id, *usual)
-            known = (n for n in names if n in added or (n in vocabulary.ids and n[:1] in "[<"))
-            if name := next(known, None):
-                found[role] = name
-        return found
+        """The roles that the base had without stating them: from its own file, or its class."""
+        name = re.sub("tokenizer(fast)?|[-_]", "", (self._class_name or self.model_type).lower())
+        defaults = next((each for key, each in _CLASS_ROLES.items() if re.fullmatch(key, name)), "")
+        roles = dict(pair.split("=") for pair in defaults.split())
+        if not (defaults or self._class_name):  # an unknown model type, whose config has the ids
+            ids = {role: self._json(MODEL_CONFIG).get(f"{role}_token_id") for role in ROLES}
+            special = vocabulary.special_ids
+            roles = {role: vocabulary.entries[n] for role, n in ids.items() if n in special}
+        return {r: token for r, token in roles.items() if token in vocabulary.ids} | {
+            **vocabulary.roles
+        }
+
+    def _model_setting(self, *names: str) -> int | None:
+        config = self._json(MODEL_CONFIG)
+        values = map((config.get("text_config") or config).get, names)
+        return next((value for value in values if isinstance(value, int)), None)
 
     def _json(self, name: str) -> dict[str, Any]:
         return dict(parse_json(self.contents[name], Path(name))) if name in self.contents else {}
 
 
-def _read_folder(folder: Path) -> dict[str, bytes]:
-    files = [*map(folder.joinpath, _NAMES), *folder.glob("additional_chat_templates/*.jinja")]
+def _read_folder(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
+    files = [*map(folder.joinpath, names), *folder.glob("additional_chat_templates/*.jinja")]
     return {f.relative_to(folder).as_posix(): f.read_bytes() for f in files if f.is_file()}
 
 
-def _download(source: Source, given: str, notes: list[str], *, offline: bool) -> dict[str, bytes]:
+def _download(
+    source: Source, given: str, names: Sequence[str], notes: list[str], *, offline: bool
+) -> dict[str, bytes]:
     entry = catalog.tokenizers().get(source.name or "")
     repo = given[3:].partition("@")[0] if given.startswith("hf:") else entry and entry.hub
     if not repo or source.backend == "ranks":
         return {}
     found, is_complete = {}, True
-    for name in _NAMES:
+    for name in names:
         try:
             found[name] = hub.file(repo, name, source.revision, offline=offline)
         except UnavailableError as error:
-            is_complete &= "404" in str(error)  # how a mirror says that there is no such file
+            # Some mirrors answer a missing file with a bare 404.
+            is_complete &= isinstance(error, hub.UnreachableError) and error.cause == "HTTP 404"
     if not (is_complete and found.get(TOKENIZER_CONFIG)):
         notes.append(
             f"Some config files of hf:{repo} could not be downloaded, so a chat template may be "

@@ -57,6 +57,9 @@ class RepairOptions(CorpusOptions, ConfigOptions, CountingOptions):
     ] = ()
     keep_ascii: Annotated[bool, Flag("Add no token that ASCII text could use.")] = False
     lift_floor: Annotated[bool, Flag("Keep combining marks inside words.")] = False
+    protect_probe: Annotated[
+        bool, Flag("Allow tokens after which llama.cpp's converter will not know the tokenizer.")
+    ] = True
     min_documents: Annotated[
         int,
         Field(ge=1, le=20),

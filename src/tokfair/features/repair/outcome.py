@@ -15,6 +15,7 @@ from tokfair.core import progress
 from tokfair.core.errors import listed
 from tokfair.core.languages import names
 from tokfair.features.repair.data import RepairData
+from tokfair.features.repair.runtimes import Runtime
 from tokfair.result import Result
 from tokfair.vocabulary.editable import EditableVocabulary, NewToken
 
@@ -47,6 +48,12 @@ class Facts:
     keep_ascii: bool
     lifted: bool
     target: float | None
+    base_sha256: list[str]
+    model_rows: int | None
+    min_documents: int
+    min_gain: float
+    longest_tokens: list[str]
+    runtimes: list[Runtime]
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +165,7 @@ def added_table(
         "replaces": [" ".join(map(str, token.replaces)) for token in tokens],
         "language": [token.language for token in tokens],
         "uses": uses.uses.sum(axis=1),
+        "bytes": [vocabulary.with_spaces(token.text).hex() for token in tokens],
     }
     return pd.DataFrame(columns)
 

@@ -5,34 +5,44 @@ change how the word is encoded.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise, product
 from pathlib import Path
 
 from tokfair.backends import Tokenizer
 from tokfair.core import progress
 from tokfair.core.errors import InputError, listed
+from tokfair.core.languages import named
 from tokfair.corpora.plain import files_under, read_lines
 from tokfair.features.repair.data import RepairData
 from tokfair.features.repair.options import RepairOptions
-from tokfair.vocabulary.editable import EditableVocabulary, NewToken
+from tokfair.features.repair.runtimes import converter_probe, pre_tokenizer_name
+from tokfair.vocabulary.editable import EditableVocabulary, Family, NewToken
+from tokfair.vocabulary.merge_learner import TokenFilter
 from tokfair.vocabulary.words import NumberedLines, WordSplitter, batches, count_words
 
 _LINES_PER_BLOCK = 200  # files are read in blocks, since line ends and indentation form words too
+_NOTABLE_SKIPS = 3
 _ASCII_DIGIT = re.compile(rb"[0-9]")
 _ASCII_WITHOUT_LETTERS = re.compile(rb"(?:[^A-Za-z\x80-\xff]|\xe2\x96\x81)+")  # or ▁ for a space
 
 
 class ProtectedText:
-    """The reference language, the files under --protect, and with --keep-ascii all of ASCII."""
+    """The reference language, the files under --protect, and with --keep-ascii all of ASCII.
+
+    The probe text of llama.cpp's converter is protected too, so that the repair still converts.
+    """
 
     def __init__(
         self,
         vocabulary: EditableVocabulary,
+        unrepaired: Tokenizer,
         splitter: WordSplitter,
         data: RepairData,
         options: RepairOptions,
     ) -> None:
+        """`unrepaired` is the vocabulary's tokenizer with nothing added."""
         self._vocabulary, self._data, self._keep_ascii = vocabulary, data, options.keep_ascii
         self._space = (vocabulary.spelling.space or " ").encode()
         self.files = _text_files(options.protect, data.notes)
@@ -42,6 +52,16 @@ class ProtectedText:
         overlapping = data.overlapping_lines(data.training_reference)
         self._held_out = _WordParts(splitter, chain(held_out, overlapping))
         self._skipped_for_held_out: dict[bytes, NewToken] = {}
+        # A newer converter may know a byte-level base. It reads SentencePiece without the probe.
+        is_probed = vocabulary.family is Family.BYTE_BPE or (
+            vocabulary.family is Family.WORDPIECE and pre_tokenizer_name(unrepaired, vocabulary)
+        )
+        self._probe = (
+            _probe_tokens(vocabulary, unrepaired, splitter)
+            if is_probed and options.protect_probe
+            else lambda token: False
+        )
+        self._skipped_for_probe: dict[bytes, str] = {}  # with their languages
 
     def allows(self, token: NewToken) -> bool:
         # Numbers, and the spaces and signs of source code, stay as the base encodes them.
@@ -55,7 +75,21 @@ class ProtectedText:
         if token.text in self._held_out:
             self._skipped_for_held_out[token.text] = token
             return False
+        if self._probe(token):
+            self._skipped_for_probe[token.text] = token.language
+            return False
         return True
+
+    def probe_notes(self) -> list[str]:
+        """Name the languages that lost more than a few tokens to the probe."""
+        counts = Counter(self._skipped_for_probe.values()).most_common()
+        costs = [named(code, str(count)) for code, count in counts if count >= _NOTABLE_SKIPS]
+        note = (
+            "Some tokens were skipped because they would change the probe text by which "
+            f"llama.cpp's converter recognises the tokenizer: {listed(costs)}. If you do not need "
+            "GGUF, --no-protect-probe makes these languages cheaper."
+        )
+        return [note] if costs else []
 
     def verify(self, base: Tokenizer, new: Tokenizer, advice: str) -> int:
         """Raise unless both give the same ids. Returns the number of reference segments."""
@@ -97,6 +131,54 @@ def changed_rows(base: Tokenizer, new: Tokenizer, texts: Sequence[str]) -> list[
     """The positions of the texts that the two tokenizers give different ids."""
     pairs = zip(base.encode(texts).rows(), new.encode(texts).rows(), strict=True)
     return [row for row, (before, after) in enumerate(pairs) if before != after]
+
+
+def copied_entry_notes(
+    vocabulary: EditableVocabulary, base: Tokenizer, unrepaired: Tokenizer, *, keep_ascii: bool
+) -> list[str]:
+    """Look for text in which the model now matches one of the base's added tokens.
+
+    That needs text which the added token itself misses: a longer word if it is `single_word`, or
+    another spelling that the normaliser turns into it.
+    """
+    texts = []
+    for entry in vocabulary.copied_entries:
+        spelled = unrepaired.pieces.bytes_at(vocabulary.ids[entry]).decode(errors="ignore").strip()
+        forms = {entry, spelled, spelled.upper(), f"{spelled[:1]}\x01{spelled[1:]}"}
+        contexts = product(sorted(forms), ("", "q", "_", " "), ("", "q", "0", "_"))
+        texts += [before + form + after for form, before, after in contexts]
+    copied = {vocabulary.ids[entry] for entry in vocabulary.copied_entries}
+    changed = [texts[row] for row in changed_rows(base, unrepaired, texts)] if texts else []
+    for text in sorted(changed, key=lambda text: not text.isascii()):
+        if matched := copied.intersection(unrepaired.encode([text]).rows()[0]):
+            problem = (
+                f"To keep its id, the base's added token {vocabulary.entries[min(matched)]!r} has "
+                f"to join the model's vocabulary. Text such as {text!r} then gets other ids."
+            )
+            if keep_ascii and text.isascii():
+                raise InputError(
+                    f"--keep-ascii cannot be kept. {problem} Leave the flag out, and give "
+                    "--protect the text that must not change."
+                )
+            return [problem]
+    return []
+
+
+def _probe_tokens(
+    vocabulary: EditableVocabulary, unrepaired: Tokenizer, splitter: WordSplitter
+) -> TokenFilter:
+    """A test for tokens that would change the converter's probe.
+
+    The probe has Khmer, Chinese and Bulgarian words, so for BPE the test is exact: a merge applies
+    only to two neighbouring tokens, or to a whole word.
+    """
+    probe = converter_probe()
+    parts = _WordParts(splitter, [(0, probe)])
+    pieces = map(unrepaired.pieces.bytes_at, unrepaired.encode([probe]).rows()[0])
+    words, _ = splitter.split([probe])
+    merges = {left + right for left, right in pairwise(pieces)}
+    merges |= {words.data[start:end] for start, end in words.bounds()}
+    return lambda token: token.text in (merges if vocabulary.has_merges and token.parts else parts)
 
 
 class _WordParts:

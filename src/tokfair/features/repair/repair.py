@@ -12,35 +12,30 @@ import pandas as pd
 
 from tokfair import Verdict, check
 from tokfair.core import progress
-from tokfair.core.display import records
+from tokfair.core.display import printable, records
 from tokfair.core.errors import InputError
 from tokfair.core.files import StrPath
 from tokfair.core.folders import OutputFolder
 from tokfair.features.repair import summary
 from tokfair.features.repair.data import split_data
 from tokfair.features.repair.job import RepairJob
+from tokfair.features.repair.model_files import MODEL_CONFIG
 from tokfair.features.repair.options import RepairOptions
 from tokfair.features.repair.outcome import Outcome
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Answer
 from tokfair.result import Result
+from tokfair.result.csv_tables import escaped
 from tokfair.vocabulary.training_text import STAMP_FILE, Weights, parse_weights
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RECOVERED = "It needs more tokens because text that the base lost is now encoded."
-# The first release kept no list of the files that it wrote. A chat template in such a folder may
-# be the user's own, so it is not among these.
+# What counts as tokfair's in a folder of the first release, which kept no list of its files.
 _UNLISTED_FILES = f"""tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json
-tokenizer.tiktoken tiktoken.json tekken.json tokenizer.model added.csv before_after.csv repair.json
-premiums.png verdict.md {STAMP_FILE}"""
-_FOLDER = OutputFolder(
-    "from `tokfair repair`",
-    lambda folder: (folder / "added.csv").is_file() and (folder / STAMP_FILE).is_file(),
-    marker="added.csv",
-    unlisted="|".join(map(re.escape, _UNLISTED_FILES.split())),
-)
+tokenizer.tiktoken tiktoken.json tekken.json tokenizer.model added.csv added.json before_after.csv
+repair.json premiums.png verdict.md {STAMP_FILE}"""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,8 +51,8 @@ class Repaired(Answer):
 
     @property
     def added(self) -> pd.DataFrame:
-        """A row per new token, as in added.csv."""
-        return self._outcome.added
+        """A row per new token, with the columns of added.csv."""
+        return self._outcome.added.drop(columns="bytes")
 
     @property
     def curve(self) -> pd.DataFrame:
@@ -74,11 +69,9 @@ class Repaired(Answer):
 
     @property
     def basis(self) -> list[str]:
-        return [
-            *summary.findings(self._outcome),
-            *self._verdict_lines(),
-            *summary.footer(self._outcome),
-        ]
+        runtimes = self._outcome.facts.runtimes
+        rows = [f"{each.runtime}: {each.status}. {each.detail}" for each in runtimes]
+        return [*self._text_lines(), *rows, self.after.signature]
 
     @property
     def exit_status(self) -> int:
@@ -104,7 +97,11 @@ class Repaired(Answer):
         }
 
     def print(self) -> None:
-        summary.print_repair(self._outcome, self.basis)
+        summary.print_repair(self._outcome, self._text_lines())
+
+    def _text_lines(self) -> list[str]:
+        outcome = self._outcome
+        return [*summary.findings(outcome), *self._verdict_lines(), *summary.footer(outcome)]
 
     def _verdict_lines(self) -> list[str]:
         verdict = self.verdict
@@ -135,6 +132,7 @@ def repair(
     protect: StrPath | Iterable[StrPath] = (),
     keep_ascii: bool = False,
     lift_floor: bool = False,
+    protect_probe: bool = True,
     min_documents: int = 2,
     min_gain: float = 0.00001,
     reference: str | None = None,
@@ -157,7 +155,8 @@ def repair(
         raise InputError("A repair takes one tokenizer (-t) and a corpus to train on (--corpus).")
 
     job = RepairJob(inputs, options)
-    _FOLDER.check(options.output, job.source.files)
+    folder = _output_folder(options.output, job.model.contents)
+    folder.check(options.output, job.source.files)
     training = inputs.training_text(plain=options.plain)
     test_corpus = inputs.second_corpus(options.test, options.test_split)
     data = split_data(training, test_corpus, inputs.config)
@@ -165,7 +164,7 @@ def repair(
     if unused := weights.keys() - {*data.languages}:
         raise InputError(f"{min(unused)} has a weight, but is not among the languages to repair.")
 
-    with _FOLDER.write(options.output) as draft:
+    with folder.write(options.output) as draft:
         outcome = job.run(data, weights, draft)
         verdict = check(
             outcome.before,
@@ -177,9 +176,21 @@ def repair(
         )
         outcome = replace(outcome, after=_moved(outcome.after, options.output))
         repaired = Repaired(options.output, verdict, outcome)
-        _write_reports(repaired, draft)
+        _write_reports(repaired, outcome, draft)
     progress.say(f"Wrote {options.output}; use it with -t {options.output}")
     return repaired
+
+
+def _output_folder(path: Path, base_files: Mapping[str, bytes]) -> OutputFolder:
+    """Without a list of files, a chat template is the user's unless it is a copy of the base's."""
+    present = (name for name in base_files if name != MODEL_CONFIG and (path / name).is_file())
+    copies = [name for name in present if (path / name).read_bytes() == base_files[name]]
+    return OutputFolder(
+        "from `tokfair repair`",
+        lambda folder: (folder / "added.csv").is_file() and (folder / STAMP_FILE).is_file(),
+        marker="added.csv",
+        unlisted="|".join(map(re.escape, [*_UNLISTED_FILES.split(), *copies])),
+    )
 
 
 def _waivers_for_recovered_text(outcome: Outcome) -> list[dict[str, Any]]:
@@ -198,10 +209,15 @@ def _moved(result: Result, folder: Path) -> Result:
     return replace(result, manifest=manifest)
 
 
-def _write_reports(repaired: Repaired, folder: Path) -> None:
+def _write_reports(repaired: Repaired, outcome: Outcome, folder: Path) -> None:
+    tokens = [
+        row | {"replaces": [int(index) for index in row["replaces"].split()]}
+        for row in records(outcome.added)
+    ]
     reports = {
-        "added.csv": repaired.added.to_csv(index=False, lineterminator="\r\n"),
-        "before_after.csv": repaired.table.to_csv(index=False),
+        "added.csv": _as_csv(repaired.added),
+        "added.json": json.dumps(tokens, ensure_ascii=False),
+        "before_after.csv": _as_csv(repaired.table),
         "repair.json": json.dumps(repaired.as_json(), indent=1, ensure_ascii=False),
         "verdict.md": repaired.verdict.as_markdown(),
     }
@@ -209,3 +225,9 @@ def _write_reports(repaired: Repaired, folder: Path) -> None:
         (folder / name).write_bytes(text.encode())
     if repaired.curve["worst"].notna().any():
         repaired.plot().savefig(folder / "premiums.png")
+
+
+def _as_csv(table: pd.DataFrame) -> str:
+    """With control characters spelled out, and no cell that a spreadsheet would run."""
+    safe = table.astype(object).map(lambda c: escaped(printable(c)) if isinstance(c, str) else c)
+    return safe.to_csv(index=False, lineterminator="\n")

@@ -1,12 +1,14 @@
 """The printed summary of a repair: what it gained, what it kept, and what it costs."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tokfair.core.display import NOTHING, Table, counted, is_missing, printable, records
-from tokfair.features.repair.outcome import Outcome, premiums_of
+from tokfair.features.repair.outcome import Facts, Outcome, premiums_of
 
 _MAX_ROWS = 25
+_DETAIL_WIDTH = 70
 _USUAL_WIDTH = 4096
 
 
@@ -31,7 +33,12 @@ def print_repair(outcome: Outcome, lines: Iterable[str]) -> None:
     Table(list(columns), rows).print()
     if others[_MAX_ROWS:]:
         print(f"and {len(others) - _MAX_ROWS} more, in before_after.csv")
-    print("", *map(printable, lines), sep="\n")
+    print("", *map(printable, lines), "", sep="\n")
+    for each in facts.runtimes:
+        start = f"{each.runtime:15}{each.status:13}"
+        detail = textwrap.wrap(printable(each.detail), _DETAIL_WIDTH, break_on_hyphens=False)
+        print(start + f"\n{' ' * len(start)}".join(detail))
+    print("", outcome.after.signature, sep="\n")
 
 
 def findings(outcome: Outcome) -> Iterator[str]:
@@ -52,20 +59,27 @@ def findings(outcome: Outcome) -> Iterator[str]:
             else f"The target of {facts.target:g} is not met."
         )
     if facts.added < facts.asked and not outcome.target_met:
-        yield f"Of the {facts.asked:,} tokens allowed, only {facts.added:,} were useful."
+        yield (
+            f"It stopped at {facts.added:,} of the {facts.asked:,} tokens allowed. Any other would "
+            f"save under {100 * facts.min_gain:g}% of a language's tokens (--min-gain), occur in "
+            f"under {counted(facts.min_documents, 'document')} (--min-documents), change "
+            "protected text or be unreachable. More training text gives more tokens."
+        )
     yield from _unchanged_text(outcome, names[facts.reference])
     if facts.added:
-        width = facts.width or _USUAL_WIDTH
+        yield _new_rows(facts)
         yield (
-            f"New ids are {facts.first_id:,} to {facts.first_id + facts.added - 1:,}: "
-            f"{facts.added * width / 1e6:,.2f} million embedding parameters at "
-            f"{'the model’s' if facts.width else 'a'} width of {width:,}, and twice that if the "
-            "output rows are not tied. A model needs further training to use them."
+            "A model is worse with the new tokens until further training has set their rows: run "
+            "`tokfair adapt MODEL --repair DIR --corpus CORPUS -o OUT`."
+        )
+        yield (
+            "Before you publish it, check the new tokens in added.csv for private text. The "
+            f"longest are: {', '.join(facts.longest_tokens)}"
         )
 
 
 def footer(outcome: Outcome) -> list[str]:
-    return [grounds(outcome), *outcome.notes, outcome.after.signature]
+    return [grounds(outcome), *outcome.notes]
 
 
 def grounds(outcome: Outcome) -> str:
@@ -96,6 +110,23 @@ def _unchanged_text(outcome: Outcome, reference: str) -> Iterator[str]:
             "The split pattern now keeps marks inside words, also in languages that were not "
             "measured here. ASCII is split as before."
         )
+
+
+def _new_rows(facts: Facts) -> str:
+    width, end = facts.width or _USUAL_WIDTH, facts.first_id + facts.added
+    line = (
+        f"New ids are {facts.first_id:,} to {end - 1:,}: {facts.added * width / 1e6:,.2f} million "
+        f"embedding parameters at {'the model’s' if facts.width else 'a'} width of {width:,}, and "
+        "twice that if the output rows are not tied."
+    )
+    if not facts.model_rows:
+        return f"{line} The model's spare rows are unknown, since no config.json gave its size."
+    fitting = min(max(0, facts.model_rows - facts.first_id), facts.added)
+    need = "it need not grow" if fitting == facts.added else f"it must grow to {end:,}"
+    return (
+        f"{line} The model has {facts.model_rows:,} rows. {fitting:,} of the new ids fit into "
+        f"spare ones, so {need}."
+    )
 
 
 def _premium(row: dict[str, Any], when: str) -> str:
