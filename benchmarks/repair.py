@@ -2,7 +2,7 @@
 
     python benchmarks/repair.py FOLDER [--flores PATH] [--ntrex PATH] [--only ROW]...
 
-Each row is one repair, kept in FOLDER and not made again. Tokens are chosen in an order that does
+Each row is one repair, kept in FOLDER and reused by later runs. Tokens are chosen in an order that does
 not depend on --add, so a smaller size is the written file cut to its first new ids.
 """
 
@@ -25,7 +25,7 @@ from tokfair.corpora import load_corpus
 FOUR = "-l Hindi -l Tamil -l Amharic -l Burmese"
 # By name: the base, more flags, and for each size the figure to beat, if there is one.
 ROWS = {
-    "o200k": ("o200k_base", "", {1000: 3.18, 4000: 2.45, 16000: 2.01}),
+    "o200k": ("o200k_base", "", {1000: 3.18, 4000: 2.45, 16000: 2.01, 56000: None}),
     "cl100k": ("cl100k_base", f"{FOUR} --lift-floor", {2000: 2.32, 4000: 1.97, 8000: 1.71}),
     "cl100k-unlifted": ("cl100k_base", FOUR, {8000: 3.09}),
     "gpt2": ("gpt2", f"{FOUR} --lift-floor", {2000: 2.33, 4000: 1.98, 8000: 1.72}),
@@ -35,11 +35,13 @@ ROWS = {
         for base in ("gpt2", "smollm2")
         for language, lift in (("Amharic", ""), ("Hindi", ""), ("Hindi", "--lift-floor"))
     },
+    "khmer": ("smollm2", "-l Khmer", {1000: None}),
+    "khmer-no-probe": ("smollm2", "-l Khmer --no-protect-probe", {1000: None}),
 }
 
 
 def encoder(folder, end):
-    """Of the repaired tokenizer, without the ids from `end` on."""
+    """The repaired tokenizer's `encode`, without the ids from `end` on."""
     if (folder / "tokenizer.tiktoken").exists():
         rows = map(bytes.split, (folder / "tokenizer.tiktoken").read_bytes().splitlines())
         ranks = {b64decode(text): int(rank) for text, rank in rows if int(rank) < end}
@@ -56,7 +58,8 @@ def encoder(folder, end):
 
 def make(folder, *arguments):
     cpu, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
-    command = [sys.executable, "-m", "tokfair", "repair", "--no-cache", "-o", folder, *arguments]
+    command = [sys.executable, "-m", "tokfair", "repair", "--no-cache", "--jobs", "1"]
+    command += ["-o", folder, *arguments]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
     print(f"{folder.name}: {time.monotonic() - start:.0f} s, {cpu:.0f} CPU s")
@@ -81,6 +84,7 @@ def main():
             make(folder, "-t", base, "--add", str(max(sizes)), *texts, *flags.split())
         facts = json.loads((folder / "repair.json").read_bytes())
         codes = [row["language"] for row in facts["languages"][1:]]
+        added = json.loads((folder / "added.json").read_bytes())
         old = encoder(folder, facts["first_id"])
         reference = sum(len(old(text)) for text in english)
         for size, to_beat in sizes.items():
@@ -94,6 +98,7 @@ def main():
                 f"{name} +{min(size, facts['added'])}: worst {premium:.3f} ({worst}, "
                 f"{totals[worst]} tokens; to beat {to_beat}), "
                 f"median {statistics.median(totals.values()) / reference:.3f} of {len(codes)}; "
+                f"{statistics.mean(not token['uses'] for token in added[:size]):.1%} unused; "
                 f"English changed in devtest {changed[0]}, in NTREX {changed[1]} of {len(unseen)}",
                 flush=True,
             )

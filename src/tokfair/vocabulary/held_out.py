@@ -110,8 +110,9 @@ def _window_hashes(data: bytes) -> NDArray[np.uint64]:
 
 
 def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    product = values * _MULTIPLIER
-    return product ^ product >> np.uint64(32)
+    product: NDArray[np.uint64] = values * _MULTIPLIER
+    product ^= product >> np.uint64(32)
+    return product
 
 
 def _key(text: str) -> str:

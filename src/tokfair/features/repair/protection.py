@@ -11,6 +11,7 @@ from itertools import chain, islice, pairwise, product
 from pathlib import Path
 
 from tokfair.backends import Tokenizer
+from tokfair.backends.huggingface import HuggingFace
 from tokfair.core import progress
 from tokfair.core.errors import InputError, listed
 from tokfair.core.languages import named
@@ -37,7 +38,7 @@ class ProtectedText:
     def __init__(
         self,
         vocabulary: EditableVocabulary,
-        unrepaired: Tokenizer,
+        unrepaired: HuggingFace,
         splitter: WordSplitter,
         data: RepairData,
         options: RepairOptions,
@@ -134,7 +135,7 @@ def changed_rows(base: Tokenizer, new: Tokenizer, texts: Sequence[str]) -> list[
 
 
 def copied_entry_notes(
-    vocabulary: EditableVocabulary, base: Tokenizer, unrepaired: Tokenizer, *, keep_ascii: bool
+    vocabulary: EditableVocabulary, base: Tokenizer, unrepaired: HuggingFace, *, keep_ascii: bool
 ) -> list[str]:
     """Look for text in which the model now matches one of the base's added tokens.
 
@@ -165,7 +166,7 @@ def copied_entry_notes(
 
 
 def _probe_tokens(
-    vocabulary: EditableVocabulary, unrepaired: Tokenizer, splitter: WordSplitter
+    vocabulary: EditableVocabulary, unrepaired: HuggingFace, splitter: WordSplitter
 ) -> TokenFilter:
     """A test for tokens that would change the converter's probe.
 

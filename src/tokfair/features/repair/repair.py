@@ -29,6 +29,7 @@ from tokfair.result.csv_tables import escaped
 from tokfair.vocabulary.training_text import STAMP_FILE, Weights, parse_weights
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _RECOVERED = "It needs more tokens because text that the base lost is now encoded."
@@ -77,11 +78,10 @@ class Repaired(Answer):
     def exit_status(self) -> int:
         return self.verdict.exit_status
 
-    def plot(self) -> "Figure":
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         from tokfair.features.repair import figure
-        from tokfair.output.figures import render
 
-        return render.figure(figure.draw(self._outcome))
+        return figure.draw(self._outcome, ax)
 
     def as_json(self) -> dict[str, Any]:
         outcome = self._outcome
