@@ -256,6 +256,29 @@ def test_a_field_that_is_the_same_everywhere_is_left_out(write, load, tree):
     assert "icon" in corpus.said or "label" in corpus.said
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("{}.json", lambda c, t: {f"q{n}": {"q": x, "lang": c} for n, x in enumerate(t)}),
+        ("{}.json", lambda c, t: {"text": t, "id": [f"{c}-{n}" for n in range(len(t))]}),
+        ("{}.json", lambda c, t: [[x, "neutral", f"{c}-{n}"] for n, x in enumerate(t)]),
+        ("{}.txt", lambda c, t: jsonl({"q": x, "id": n} for n, x in enumerate(t))),
+        ("{}.jsonl", lambda c, t: jsonl([{"role": "user", "content": x}] for x in t)),
+    ],
+    ids=["keyed", "columns", "rows", "lines of JSON", "bare conversations"],
+)
+def test_other_shapes_of_json_count_only_their_text(write, load, name, content):
+    texts = {code: [*found, f"{found[0]} {code}"] for code, found in BOTH.items()}
+    files = {name.format(code): content(code, found) for code, found in texts.items()}
+    assert load(write(files)).segments == texts
+
+
+def test_lists_of_tokens_are_not_guessed_to_be_text(write, load):
+    files = per_language("{}.jsonl", lambda _, t: jsonl({"tokens": x.split()} for x in t))
+    with pytest.raises(InputError, match="no field of prose"):
+        load(write(files))
+
+
 def test_varieties_of_one_language_may_agree(write, load):
     files = {f"{code}/{name}.txt": f"{name} line\n" for code in ("en", "en-GB") for name in "ab"}
     files["en-GB/b.txt"] = "another line\n"

@@ -4,8 +4,9 @@ A field is a column, a JSON path without its indices, or one kind of file such a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,13 @@ from tokfair.core.texts import sum_by_segment
 from tokfair.corpora import quality
 from tokfair.corpora.corpus import Corpus, FieldSize
 from tokfair.corpora.notes import note
+from tokfair.corpora.values import is_identifier
 
 UNTRANSLATED = "the same in nearly all languages"
 
+_IDENTIFIERS = "identifiers or numbers"
+_MIN_IDENTIFIERS = 5
+_MAX_CODE_LENGTH = 20
 _OTHER = "(other text)"
 _SAMPLE = 200  # segments of each field
 _SHARE_OF_LANGUAGES = 0.8
@@ -25,20 +30,27 @@ _SHARE_OF_SEGMENTS = 0.9
 
 
 def checked(corpus: Corpus) -> Corpus:
-    """Leave out the untranslated fields with a note, and record the size of every field.
+    """Leave out the fields that are not translated text, and record the size of every field.
 
     A corpus with no translated field at all is kept whole. `is_untranslated` tells this case.
     """
     if corpus.fields is None:
         return corpus
     rows = rows_by_field(corpus)
-    same = [] if is_untranslated(corpus) else untranslated(corpus)
-    sizes = merged_sizes([*sizes_of(corpus, same), *corpus.field_sizes])
-    if same:
-        kept = sorted(at for name, found in rows.items() if name not in same for at in found)
+    reasons = dict.fromkeys(untranslated(corpus), UNTRANSLATED)
+    reasons = dict.fromkeys(_identifiers(corpus), _IDENTIFIERS) | reasons
+    reasons = {} if reasons.keys() == rows.keys() else reasons
+    sizes = merged_sizes([*_sizes(corpus, reasons), *corpus.field_sizes])
+    if reasons:
+        kept = sorted(at for name, found in rows.items() if name not in reasons for at in found)
         corpus = corpus.take(kept)
         corpus = corpus.select(code for code, texts in corpus.texts.items() if texts.data)
-    return replace(corpus, fields=None, field_sizes=sizes, notes=(*corpus.notes, *note_of(same)))
+    notes = [
+        remark
+        for why in (UNTRANSLATED, _IDENTIFIERS)
+        for remark in note_of((name for name in reasons if reasons[name] == why), why)
+    ]
+    return replace(corpus, fields=None, field_sizes=sizes, notes=(*corpus.notes, *notes))
 
 
 def untranslated(corpus: Corpus) -> list[str]:
@@ -96,13 +108,35 @@ def rows_by_field(corpus: Corpus) -> dict[str, list[int]]:
     return rows
 
 
-def sizes_of(corpus: Corpus, same: Collection[str]) -> list[FieldSize]:
+def _identifiers(corpus: Corpus) -> list[str]:
+    """Return the fields that differ by language but hold only keys, numbers or its own code."""
+    names = []
+    for name, rows in rows_by_field(corpus).items():
+        values = (
+            (code, text)
+            for at in rows[:: 1 + len(rows) // _SAMPLE]
+            for code, texts in corpus.texts.items()
+            if (text := texts[at])
+        )
+        is_tested = name and name not in corpus.chosen_fields and len(rows) >= _MIN_IDENTIFIERS
+        if is_tested and all(starmap(_is_identifier, values)):
+            names.append(name)
+    return names
+
+
+def _is_identifier(code: str, text: str) -> bool:
+    if is_identifier(text):
+        return not (len(text) == 1 and text.isalpha())  # a weekday's initial is text
+    return len(text) < _MAX_CODE_LENGTH and languages.same_language(text, code)
+
+
+def _sizes(corpus: Corpus, reasons: Mapping[str, str]) -> list[FieldSize]:
     characters: NDArray[np.int64] = np.zeros(len(corpus), np.int64)
     for texts in corpus.texts.values():
         starts_character = np.frombuffer(texts.data, np.uint8) & 0xC0 != 0x80
         characters += sum_by_segment(starts_character, texts.sizes)
     return [
-        FieldSize(name or _OTHER, int(characters[rows].sum()), UNTRANSLATED * (name in same))
+        FieldSize(name or _OTHER, int(characters[rows].sum()), reasons.get(name, ""))
         for name, rows in rows_by_field(corpus).items()
     ]
 
@@ -114,5 +148,5 @@ def merged_sizes(sizes: Iterable[FieldSize]) -> tuple[FieldSize, ...]:
     return tuple(FieldSize(name, count, why) for (name, why), count in totals.items() if count)
 
 
-def note_of(same: Iterable[str]) -> tuple[str, ...]:
-    return note(f"Fields left out because they are {UNTRANSLATED}", same)
+def note_of(names: Iterable[str], why: str = UNTRANSLATED) -> tuple[str, ...]:
+    return note(f"Fields left out because they are {why}", names)

@@ -37,6 +37,7 @@ _PAIR_CODE = r"[a-z]{2,3}(?:_[A-Z]{2}|_[A-Z][a-z]{3})?"
 _PAIR = re.compile(
     rf"(?<![A-Za-z])(?=(?:({_PAIR_CODE})[-_2]({_PAIR_CODE})|([a-z]{{2}})([a-z]{{2}}))(?![A-Za-z]))"
 )
+_ENGLISH_PAIR = re.compile(r"(?<![A-Za-z])(?:en-([a-z]{2})|([a-z]{2})-en)(?![A-Za-z])")
 _SIDE = re.compile(r"(?<![A-Za-z])(src|sources?|tgt|trg|references?|ref(\.ref)?(\.?[A-Z])?)[-_./]")
 _LAST_PART = re.compile(rf"(?<![A-Za-z])({_PAIR_CODE})(?=(\.txt)?$)")
 
@@ -236,14 +237,14 @@ def split_in(name: str) -> str:
 
 
 def named_by_language(files: Sequence[File], is_code: Callable[[File], bool]) -> list[File]:
-    """Find the files whose paths differ only in naming two or more languages."""
+    """Find the files whose paths differ only by a language, or name a pair such as en-de."""
     groups: dict[str, dict[File, str]] = defaultdict(dict)
     for file in files:
         name = archive.without_suffix(file.name)
         for label, group in _choices(name):
             if not group.endswith(".*") or not is_code(file):
                 groups[group.lower()][file] = label
-    named: set[File] = set()
+    named = {file for file in files if not is_code(file) and _names_a_pair(file.name)}
     for members in (members for members in groups.values() if len(members) > 1):
         labels = {each for each in members.values() if is_language(each)} - WORDS
         count = len({tag.language for tag in map(languages.parse, labels) if tag})
@@ -251,6 +252,11 @@ def named_by_language(files: Sequence[File], is_code: Callable[[File], bool]) ->
         if count > 1 and len(labels) * 2 >= len(members) and is_clear:
             named.update(members)
     return [file for file in files if file in named]
+
+
+def _names_a_pair(name: str) -> bool:
+    other = (match[1] or match[2] for match in _ENGLISH_PAIR.finditer(name))
+    return any(is_language(code) and code not in WORDS for code in other)
 
 
 def is_text_file(file: File) -> bool:

@@ -107,8 +107,9 @@ def fields_of(tree: Any, language: str) -> dict[str, str]:
 
     def walk(node: Any, key: tuple[str, ...], field: str) -> Iterator[tuple[str, str]]:
         if isinstance(node, list):
+            is_row = field.endswith("[]")  # in a list of lists, each position is a column
             for at, item in enumerate(node):
-                yield from walk(item, (*key, str(at)), f"{field}[]")
+                yield from walk(item, (*key, str(at)), f"{field}[{at if is_row else ''}]")
         elif isinstance(node, dict):
             for name, item in node.items():
                 step = "*" if keyed and not key else str(name)

@@ -16,7 +16,11 @@ def claims(file: File) -> bool:
         return formats.is_table(file.path)
     if file.suffix in formats.SUFFIXES:
         return True
-    if not paths.is_text_file(file) or b"\t" not in file.head:
+    if not paths.is_text_file(file):
+        return False
+    if formats.is_json_lines(file.head):
+        return True
+    if b"\t" not in file.head:
         return False
     # Excel saves its TSV as .txt. A text file with a tab in every line is a table too.
     is_lone = file.is_alone and not paths.is_language(file.name[: -len(".txt")])

@@ -5,14 +5,14 @@ only field that holds translated prose. If several fields could be the text, the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
 import numpy as np
 
-from tokfair.core import languages
+from tokfair.core import languages, progress
 from tokfair.core.config import CorpusSpec
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.corpora import fields, paths
@@ -26,6 +26,7 @@ from tokfair.corpora.values import as_name, as_text, mostly
 
 ROLES = ("id", "language", "document", "domain", "split")
 
+_NOT_THE_TEXT = "not the text"
 _MIN_ROWS_TO_COMPARE = 20
 _SAME_TEXT_CORRELATION = 0.6
 
@@ -46,6 +47,7 @@ class Part:
     roles: Mapping[str, Sequence[Column]]
     layout: str
     is_guess: bool  # whether `texts` are only candidates
+    dropped: Sequence[FieldSize] = ()  # of the columns that were removed from `table`
 
 
 def parts_of(table: DataTable, spec: CorpusSpec) -> list[Part]:
@@ -73,11 +75,16 @@ def parts_of(table: DataTable, spec: CorpusSpec) -> list[Part]:
         columns = list(filter(None, map(table.column, layout.text.split())))
     else:
         described = [column for found in roles.values() for column in found]
-        columns = [c for c in table.fields if c.name and c.is_text and c not in described]
+        columns = [c for c in table.fields if c.name and c not in described]
     texts = {column.name: column for column in columns}
     name, is_guess = layout.name if layout and not spec.text else "", not (spec.text or layout)
+    # Lists of annotations, such as MASSIVE's, take far more memory than the text.
+    needed = {*columns, *(column for found in roles.values() for column in found)}
+    bulky = [c for c in table.fields if c.is_nested and c not in needed and len(rows) > 1]
+    dropped = [column.size(_NOT_THE_TEXT) for column in bulky]
+    table = replace(table, fields=[column for column in table.fields if column not in bulky])
     return [
-        Part(table, code, table.group, found_rows, texts, roles, name, is_guess)
+        Part(table, code, table.group, found_rows, texts, roles, name, is_guess, dropped)
         for code, found_rows in by_language.items()
     ]
 
@@ -86,16 +93,23 @@ def read(name: str, parts: Sequence[Part], spec: CorpusSpec, *, count_all: bool)
     """With `count_all`, several translated fields are all counted, as in an app's messages."""
     _require_named_fields(parts, spec.text)
     alignment = Alignment()
-    groups = _groups(parts, alignment.notes)
+    first, groups = parts[0], _groups(_with_prose_only(parts), alignment.notes)
     parts = [part for group in groups for part in group]
     if not parts:
-        raise NoTranslationsError(f"{name} holds no translations: its tables have no prose.")
-    is_lone_guess = len({p.language for p in parts}) == 1 and all(p.is_guess for p in parts)
-    if is_lone_guess and parts[0].table.file:
-        raise NoTranslationsError(f"{name} has tables in only one language, {parts[0].language}.")
+        raise NoTranslationsError(
+            f"{first.table.origin} has no field of prose.\n{choice.listing(first.table)}\n"
+            "Name the text with --text FIELD."
+        )
+    first = parts[0]
+    if first.table.file and all(p.is_guess and p.language == first.language for p in parts):
+        raise NoTranslationsError(
+            f"{first.table.origin} has no translation beside it.\n{choice.listing(first.table)}\n"
+            f"Name the text of each language, as in --text en=FIELD --text {first.language}=FIELD"
+        )
     _refuse_two_versions(parts)
-    for group in groups:
-        _align(group, alignment)
+    with progress.track("Matching rows", len(parts)) as advance:
+        for group in groups:
+            _align(group, alignment, advance)
     tables = {id(part.table): part.table for part in parts}.values()
     alignment.notes += (
         *note("Tables read", (table.file for table in tables if table.file)),
@@ -191,6 +205,27 @@ def _require_named_fields(parts: Sequence[Part], names: Sequence[str]) -> None:
             _required(tables[0], name)
 
 
+def _with_prose_only(parts: Sequence[Part]) -> list[Part]:
+    """Keep the candidates that are prose in most languages, so that all keep the same ones."""
+    columns: dict[str, list[Column]] = defaultdict(list)
+    for part in parts:
+        for name, column in part.texts.items() if part.is_guess else ():
+            columns[name] += [column] if column.sample else []
+    prose = {
+        name
+        for name, found in columns.items()
+        if found
+        and sum(column.is_text for column in found) * 2 >= len(found)
+        and sum(column.holds_tokens for column in found) * 2 < len(found)
+    }
+    return [
+        replace(part, texts={n: c for n, c in part.texts.items() if n in prose})
+        if part.is_guess
+        else part
+        for part in parts
+    ]
+
+
 def _groups(parts: Sequence[Part], notes: list[str]) -> list[list[Part]]:
     """Group the parts, without those that have no text, no translation or a copy."""
     groups: dict[str, list[Part]] = defaultdict(list)
@@ -231,7 +266,7 @@ def _refuse_two_versions(parts: Sequence[Part]) -> None:
             )
 
 
-def _align(group: Sequence[Part], alignment: Alignment) -> None:
+def _align(group: Sequence[Part], alignment: Alignment, advance: Callable[[int], None]) -> None:
     guessed_id = None if "id" in group[0].roles else _shared_id(group)
     counts: dict[str, Counter[str]] = defaultdict(Counter)  # of rows without ids, by split
     documents: dict[tuple[str, ...], str] = {}  # numbered, since a text may identify its document
@@ -263,6 +298,7 @@ def _align(group: Sequence[Part], alignment: Alignment) -> None:
                     document = documents.setdefault((split, document), label)
                 domain = _fact(part, "domain", at, position)
                 alignment.describe(key, field=name, split=split, document=document, domain=domain)
+        advance(1)
     for by_language in counts.values():
         origins = {part.language: part.table.origin for part in group}
         try:
@@ -378,9 +414,11 @@ def _require_clear_choice(
 def _left_out(parts: Sequence[Part]) -> tuple[FieldSize, ...]:
     used = {column for part in parts for column in part.texts.values()}
     unused = {
-        column: "not prose" if part.is_guess else "not the text"
+        column: "not prose" if part.is_guess else _NOT_THE_TEXT
         for part in parts
         for column in part.table.fields
         if column not in used
     }
-    return fields.merged_sizes(column.size(why) for column, why in unused.items())
+    dropped = {id(part.table): part.dropped for part in parts}.values()
+    sizes = (column.size(why) for column, why in unused.items())
+    return fields.merged_sizes([*sizes, *(size for each in dropped for size in each)])

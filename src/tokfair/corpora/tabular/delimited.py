@@ -25,6 +25,7 @@ from tokfair.corpora.values import is_data, is_identifier, mostly, variety
 from tokfair.sources.archive import MAX_BYTES
 
 _MAX_NAME_LENGTH = 60
+_MAX_LONE_NAME_LENGTH = 20  # in a table of one column
 _FEW_LABELS = 0.15  # a column with a smaller share of distinct values holds labels
 _SEPARATORS = "\t,;|"
 # The csv module would end a row at a lone carriage return, so it is replaced by this character,
@@ -81,6 +82,7 @@ def _missing_header(
         if not mostly(is_identifier, column) and variety(column) > _FEW_LABELS
     ]
     is_data_row = any(_is_sentence(cell) or _is_number(cell) for cell in cells)
+    is_data_row |= width == 1 and len(cells[0]) > _MAX_LONE_NAME_LENGTH
     is_plain_pair = width == 2 or (prose == [1, 2] and width == 3 and is_identifier(cells[0]))
     if pair and len(prose) == 2 and (is_data_row or is_plain_pair):
         names[0] = "id"
@@ -93,7 +95,7 @@ def _missing_header(
 
 def _is_sentence(cell: str) -> bool:
     cell = cell.strip()
-    return not role_of(cell) and (len(cell) > _MAX_NAME_LENGTH or cell.endswith(tuple(".!?。")))
+    return not role_of(cell) and (len(cell) > _MAX_NAME_LENGTH or cell.endswith(tuple(".!?。？؟।")))
 
 
 def _is_number(cell: str) -> bool:

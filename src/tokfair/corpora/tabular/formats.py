@@ -17,6 +17,7 @@ from tokfair.corpora.corpus import MAX_SEGMENT_BYTES, require_within_limit
 from tokfair.corpora.decoding import parse_json
 from tokfair.corpora.notes import DUPLICATE_KEYS, note
 from tokfair.corpora.paths import is_language
+from tokfair.corpora.reader import File
 from tokfair.corpora.tabular import delimited
 from tokfair.corpora.tabular.table import (
     ROWS_SEARCHED,
@@ -48,7 +49,7 @@ def read(
         tables = read_workbook(path, mapped, sheets)
     elif sheets:
         raise InputError(f"{path} has no sheets or subsets. Remove `subsets`.")
-    elif suffix in _JSON:
+    elif suffix in _JSON or is_json_lines(File(path.name, path).head):
         tables = [read_json(path)]
     elif suffix == ".parquet":
         tables = [read_parquet(path)]
@@ -73,11 +74,15 @@ def _require_few_cells(path: Path) -> None:
         )
 
 
+def is_json_lines(head: bytes) -> bool:
+    return bool(re.match(rb'\s*\{\s*"[^"\n]+"\s*:', head))
+
+
 def read_json(path: Path) -> DataTable:
     """Read JSON Lines or a JSON list. Both come with either suffix, so the content decides."""
     text = read_text(path)
     duplicates: list[str] = []
-    if text.lstrip().startswith("["):
+    if text.lstrip().startswith("[") and not re.match(r"\s*\[[^\n]*\]\s*\n\s*\[", text):
         records: Iterator[tuple[int, Any]] = enumerate(parse_json(text, path, duplicates), 1)
     else:
         lines = enumerate(text.split("\n" if "\n" in text else "\r"), 1)
@@ -149,6 +154,8 @@ def _cells(column: Any) -> list[object]:
 
 
 def _object(record: object, path: Path, number: int) -> dict[str, object]:
+    if isinstance(record, list) and record and all(isinstance(item, dict) for item in record):
+        return {"": record}  # such as a conversation, whose fields are then named [].content
     if not isinstance(record, dict):
         raise InputError(f'{path}, row {number}: expected an object like {{"en": …, "de": …}}.')
     return record
@@ -199,7 +206,10 @@ def _sheets_with_languages(path: Path, sheets: dict[str, Any], mapped: Iterable[
             f"{path} has several sheets that may be the corpus: {listed(fitting, 12)}. Choose "
             f'with `subsets = ["{fitting[0]}"]` under [corpus] in a config.'
         )
-    return fitting or [max(known, key=lambda title: known[title])]
+    named = [title for title in sheets if is_language(title)]
+    return (
+        fitting or (named if len(named) > 1 else []) or [max(known, key=lambda title: known[title])]
+    )
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

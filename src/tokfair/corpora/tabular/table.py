@@ -61,6 +61,7 @@ _HEADER_WORDS = (
 _TEXT_WORD = r"(?:text|sentence|translation)s?"
 _SIDE_WORD = r"(?:source|target|original|translation|text)(?:[-_ ]text)?"
 _LISTS = (list, np.ndarray)
+_LONG_WORD = 16
 _LONG_TEXT = 60  # characters; a longer value is text even if rows share it
 
 Position = tuple[int, ...]  # the indices into the lists on a field's path
@@ -104,6 +105,13 @@ class Column:
         """Whether its values are a few languages' codes or names."""
         return (
             len(self.sample) > 2 and variety(self.sample) < 0.5 and mostly(is_language, self.sample)
+        )
+
+    @cached_property
+    def holds_tokens(self) -> bool:
+        """Whether it is a list of single words or tags, as in a tagged corpus."""
+        return self.is_nested and mostly(
+            lambda t: " " not in t and len(t) < _LONG_WORD, self.sample
         )
 
     def size(self, why_left_out: str) -> FieldSize:
