@@ -2,8 +2,8 @@
 
     python benchmarks/repair.py FOLDER [--flores PATH] [--ntrex PATH] [--only ROW]...
 
-Each row is one repair, kept in FOLDER and reused by later runs. Tokens are chosen in an order that does
-not depend on --add, so a smaller size is the written file cut to its first new ids.
+Each row is one repair, kept in FOLDER and reused by later runs. Tokens are chosen in an order
+that does not depend on --add, so a smaller size is the written file cut to its first new ids.
 """
 
 import argparse
