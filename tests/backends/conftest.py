@@ -80,7 +80,7 @@ def vocabularies(data, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def write_gguf():
-    """Writes a file with these tokenizer.ggml keys and no tensors, by the format's spec."""
+    """Writes a file with these tokenizer.ggml keys and no weights, by the format's spec."""
     layouts = {bool: (7, "?"), int: (4, "I"), float: (6, "f")}
 
     def packed(value):
@@ -95,14 +95,18 @@ def write_gguf():
         kind, layout = layouts[type(value)]
         return kind, struct.pack(f"<{layout}", value)
 
-    def write(path, name="test", **keys):
-        pairs = {"general.architecture": "llama", "general.name": name}
+    def write(path, name="test", architecture="llama", others=(), tensors=(), **keys):
+        pairs = {"general.architecture": architecture, "general.name": name, **dict(others)}
         pairs |= {f"tokenizer.ggml.{key}": value for key, value in keys.items()}
-        content = b"GGUF" + struct.pack("<IQQ", 3, 0, len(pairs))
+        content = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(pairs))
         for key, value in pairs.items():
             kind, data = packed(value)
             content += packed(key)[1] + struct.pack("<I", kind) + data
-        path.write_bytes(content + bytes(32))
+        offset = 0
+        for tensor, rows in dict(tensors).items():  # each of 8 by `rows` 32-bit zeros
+            content += packed(tensor)[1] + struct.pack("<IQQIQ", 2, 8, rows, 0, offset)
+            offset += 32 * rows
+        path.write_bytes(content + bytes(32 + offset))
         return path
 
     return write

@@ -21,7 +21,7 @@ SPELLINGS = {
     "gemma3:27b google/gemma-3-4b-it gemma-4-31b-it",
     "gemma2": "gemma2-9b-it",
     "deepseek-v3": "deepseek-chat deepseek-reasoner deepseek.r1-v1:0 deepseek-v3p2 deepseek-v4-pro",
-    "tekken": "mistral-small-latest mistralai/Mistral-Nemo-Instruct-2407",
+    "tekken": "ministral-8b mistral-small-latest mistralai/Mistral-Nemo-Instruct-2407",
     "mistral-v1": "mistral.mistral-7b-instruct-v0:2 ft:open-mistral-7b:1:2:3 mixtral-8x7b-32768",
     "qwen": "qwen2.5-7b Qwen/Qwen2.5-Coder-32B-Instruct",
     "qwen3": "qwen3-235b-a22b-2507 qwen-3-32b",
@@ -35,6 +35,7 @@ SPELLINGS = {
 STRANGERS = """qwen3.5-9b qwen3-5-9b qwen3p6-plus deepseek-r1:8b deepseek-v2 deepseek-coder gemma-7b
 llama-2-ko-7b acme/llama-3-8b models/llama-3-8b gemini-1.5-pro gemini-3.6-flash gpt-6-sol
 mistral-large-latest phi-3-small-8k-instruct command-r7b whisper-base.en
+ollama/deepseek-r1 ollama/phi
 gpt-oss-20b.gguf gpt-4o-tokenizer.json openai/gpt-5-mine/out"""
 
 

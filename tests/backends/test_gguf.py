@@ -13,6 +13,8 @@ from tokfair.backends.gguf import metadata
 from tokfair.backends.spelling import BYTE_LEVEL
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.errors import TokfairError
+from tokfair.sources import catalog
+from tokfair.sources.config_file import load_config
 
 LARGE = ["command-r", "deepseek-llm", "gemma-4", "llama-bpe", "qwen2", "qwen35"]
 ALPHABET = [chr(n) for n in range(0x21, 0x7F)] + [chr(letter) for letter in BYTE_LEVEL]
@@ -96,12 +98,20 @@ def test_check_shows_what_that_costs(vocabularies, hub, write_gguf, cli, tmp_pat
         (TINY | {"model": "rwkv"}, "of the kind 'rwkv'"),
         (TINY | {"token_type": [1]}, "token_type is shorter"),
         ({"model": "gpt2", "tokens": ["a"]}, "without its merges"),
+        ({"model": "bert", "tokens": ["a"], "unknown_token_id": 7}, "id is 7, but"),
         ({}, "give the first"),
     ],
 )
 def test_what_cannot_be_run_is_refused_by_name(keys, message, write_gguf, tmp_path):
     with pytest.raises(TokfairError, match=message):
         source(write_gguf(tmp_path / "it.gguf", **keys)).load()
+
+
+def test_an_unknown_id_out_of_range_gets_llama_cpps_default(write_gguf, counted, tmp_path):
+    keys = {"model": "llama", "tokens": ["<unk>", "▁", "a"], "unknown_token_id": 3}
+    found = counted(write_gguf(tmp_path / "it.gguf", **keys), ["ab"])
+    assert (found.cell.tokens.tolist(), found.cell.lost.tolist()) == ([3], [1])
+    assert "out of range" in found.notes[0]
 
 
 def test_damage_is_named(write_gguf, tmp_path):
@@ -152,6 +162,16 @@ def store(write_gguf, tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(json.dumps(manifest))
     return tmp_path
+
+
+def test_an_ollama_name_never_resolves_through_the_makers_aliases(store, tmp_path):
+    (config := tmp_path / "run.toml").write_text('tokenizers = ["ollama/small"]')
+    for name in ("ollama_chat/small", load_config(config).tokenizers[0].source):
+        assert source(name).files == (store / "blobs" / "sha256-aa",)
+    with pytest.raises(TokfairError, match="Ollama has no deepseek-r1"):
+        source("ollama/deepseek-r1")
+    assert catalog.find_tokenizer("ollama/deepseek-r1") is None
+    assert "-t ollama:deepseek-r1" in str(catalog.unknown_tokenizer("ollama/deepseek-r1"))
 
 
 def test_ollamas_names(store):

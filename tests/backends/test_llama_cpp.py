@@ -15,12 +15,11 @@ from tokfair.sources import hub as model_hub
 
 pytestmark = pytest.mark.release
 
-NAMES = [
-    name
+NAMES = {  # and whether each is byte-level
+    name: family.get("byte_level", True)
     for family in catalog.read("gguf")["family"]
-    if family.get("byte_level", True)
     for name in (*family.get("names", ()), *family.get("whole_words", ()))
-]
+}
 PARTS = [
     *"abXYéÉяЯ中あア한कि्ก่่ب٣²7.,!?'/-_$+<=>^`|~()[€。，！、‘😀\u200d\u00ad▁",
     *["'s", "'LL", "12345", "the", "<s>", "</s>", "<|endoftext|>", "ü", "<tag>", "<|USER_TOKEN|>"],
@@ -30,9 +29,8 @@ PARTS = [
 
 @pytest.fixture(scope="module")
 def differing():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "llama_cpp.py"))
-    if not script["find_library"]():
-        pytest.skip("needs llama.cpp b9222 on the PATH")
+    pytest.importorskip("llama_cpp", reason="needs llama-cpp-python 0.3.38")
+    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gguf_ids.py"))
     return lambda file, texts: sorted(script["differing"](file, [texts]), key=len)[:5]
 
 
@@ -41,7 +39,8 @@ def texts(sentences):
     draw = random.Random(0)
     mixed = ["".join(draw.choices(PARTS, k=draw.randint(1, 12))) for _ in range(1500)]
     runs = [f"a{space * n}b" for space in " \n\t" for n in range(1, 70)]
-    return [*sentences[::3], *mixed, *runs, "", "whole"]
+    ends = [" " * 700, "a1234567 12 ١٢٣٤x", "ฐาเ๙ ｶ ក 豈⼀ ﬁ"]
+    return [*sentences[::3], *mixed, *runs, *ends, "", "whole"]
 
 
 @pytest.fixture(scope="module")
@@ -54,10 +53,41 @@ def every_pair(texts):
     return {"tokens": [*alphabet, *map("".join, pairs), "whole"], "merges": [*map(" ".join, pairs)]}
 
 
+@pytest.fixture(scope="module")
+def every_character_pair(texts):
+    """The same for characters, with ▁ for a space. No merge builds the token of three newlines."""
+    marked = ["▁" + text.replace(" ", "▁").replace("ü", "") for text in texts]
+    pairs = sorted({pair for text in marked for pair in pairwise(text) if "\0" not in pair})
+    random.Random(0).shuffle(pairs)
+    tokens = [*(f"<0x{byte:02X}>" for byte in range(256)), *sorted(set("".join(marked)))]
+    return {"tokens": [*tokens, *map("".join, pairs), "\n" * 3], "merges": [*map(" ".join, pairs)]}
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_each_pre_tokenizer(name, differing, texts, every_pair, write_gguf, tmp_path):
-    file = write_gguf(tmp_path / "it.gguf", model="gpt2", pre=name, **every_pair)
+def test_each_pre_tokenizer(name, differing, texts, request, write_gguf, tmp_path):
+    keys = request.getfixturevalue("every_pair" if NAMES[name] else "every_character_pair")
+    assert differing(write_gguf(tmp_path / "it.gguf", model="gpt2", pre=name, **keys), texts) == []
+
+
+def test_a_space_before_the_first_word(
+    differing, texts, every_character_pair, write_gguf, tmp_path
+):
+    keys = every_character_pair | {"metaspace.prepend_scheme": "first"}
+    file = write_gguf(tmp_path / "it.gguf", model="gpt2", pre="domyn-small", **keys)
     assert differing(file, texts) == []
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"normalizer.strip_accents": False},
+        {"normalizer.lowercase": False},
+        {"unknown_token_id": 10**6},
+    ],
+)
+def test_wordpiece_settings(changes, differing, texts, vocabularies, write_gguf, tmp_path):
+    keys = metadata.read(vocabularies("bert-bge")).keys | changes
+    assert differing(write_gguf(tmp_path / "it.gguf", **keys), texts) == []
 
 
 @pytest.mark.parametrize("name", ["llama-spm", "bert-bge", "deepseek-llm", "gemma-4"])

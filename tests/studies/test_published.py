@@ -1,6 +1,7 @@
 """Figures on the real corpora, against the paper's tables and the reference libraries."""
 
 import json
+import lzma
 import shutil
 import tarfile
 from pathlib import Path
@@ -12,9 +13,11 @@ import tiktoken
 
 import tokfair
 from tokfair.features.studies import paper
+from tokfair.sources import hub as model_hub
 
 COLUMNS = ["UTF-32", "CANINE", "ByT5", "GPT-2", "r50k_base", "p50k_base", "p50k_edit"]
 COLUMNS += ["cl100k_base", "Qwen", "LLAMA", "RoBERTa", "XLM-RoBERTa", "FlanT5"]
+COLUMNS += ["mT5", "MBart50"]  # and PhoBERT, which needs transformers
 FIVE = ["eng_Latn", "deu_Latn", "hin_Deva", "mya_Mymr", "shn_Mymr"]
 TEN = ["eng", "deu", "ces", "rus", "arb_Arab", "hin", "jpn", "kor", "yor", "shn"]
 
@@ -34,6 +37,13 @@ def reproduce(cli, flores_path):
     return run
 
 
+@pytest.fixture
+def mt5(data, tmp_path):
+    file = tmp_path / "spiece.model"
+    file.write_bytes(lzma.decompress((data / "tokenizers" / "mt5.model.xz").read_bytes()))
+    return file
+
+
 def test_the_shipped_figures_are_the_authors_own(data):
     assert paper.shipped() == paper.from_folder(data / "petrov2023")
 
@@ -46,15 +56,18 @@ def test_the_shipped_figures_are_the_authors_own(data):
     ],
 )
 def test_the_paper_to_the_token(
-    flores_path, data, hub, tmp_path, languages, cells, lossy_only_here
+    flores_path, data, hub, mt5, tmp_path, languages, cells, lossy_only_here
 ):
     files = {"LLAMA": "llama2.model", "Qwen": "qwen.tiktoken"}
     local = [f"{column}={data / 'tokenizers' / name}" for column, name in files.items()]
+    local.append(f"mT5={mt5}")
     (config := tmp_path / "local.toml").write_text(f"tokenizers = {json.dumps(local)}")
     found = tokfair.reproduce(config, corpus=flores_path, tokenizers=COLUMNS, languages=languages)
     columns = found.table.set_index("column")
     assert found.exit_status == 0
-    assert columns.loc[COLUMNS, "equal"].tolist() == [cells] * 13
+    assert columns.loc[COLUMNS, "equal"].tolist() == [cells] * 15
+    assert {*COLUMNS, "PhoBERT"} == paper.VERIFIED
+    assert set(columns.query("pipeline != ''").index) == {"mT5", "MBart50"}
     assert columns.at["XLM-RoBERTa", "withheld_alike"] == cells
     assert columns.at["FlanT5", "withheld_alike_with_spaces"] == cells
     assert columns.at["FlanT5", "withheld_alike"] == cells - lossy_only_here
@@ -63,6 +76,41 @@ def test_the_paper_to_the_token(
     assert (shan["reference_tokens"], shan["tokens"]) == (52_835, 795_074)
     assert round(shan["premium"], 2) == 15.05
     assert not table.loc["GPT-2", "lost"].any()
+
+
+@pytest.mark.transformers
+@pytest.mark.parametrize(
+    ("languages", "cells"), [(["vie"], 2), pytest.param(None, 204, marks=pytest.mark.release)]
+)
+def test_phobert_to_the_token(flores_path, data, tmp_path, languages, cells):
+    with tarfile.open(data / "tokenizers" / "phobert.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    column = f"PhoBERT={tmp_path / 'phobert'}"
+    found = tokfair.reproduce(corpus=flores_path, tokenizers=column, languages=languages)
+    assert found.table.loc[0, ["column", "cells", "equal"]].tolist() == ["PhoBERT", cells, cells]
+
+
+@pytest.mark.release
+def test_any_file_of_a_model_gets_the_papers_pipeline(flores_path, hub, mt5, tmp_path):
+    xlm_r = model_hub.file(
+        "FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model", None, offline=False
+    )
+    t5 = model_hub.file("google/flan-t5-base", "spiece.model", None, offline=False)
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "MT5TokenizerFast"}')
+    files = {"XLM-RoBERTa": xlm_r, "FlanT5": t5, "MBart50": hub("xlm-r"), "mT5": mt5.parent}
+    columns = [f"{column}={file}" for column, file in files.items()]
+    table = tokfair.reproduce(corpus=flores_path, tokenizers=columns, languages=TEN).table
+    assert table.query("pipeline != ''")["equal"].tolist() == [10] * 4
+
+
+def test_a_column_that_we_never_matched_is_not_called_different(reproduce, data, cli):
+    other = data / "tokenizers" / "llama2.model"
+    done = cli("reproduce", "--corpus", "flores200_dataset", "-t", f"Glot500={other}")
+    assert done.returncode == 3 and "different" not in done.stdout
+    assert "has not been verified by us" in done.stdout and "pipeline" in done.stdout
+    assert "ByT5" not in done.stdout
+    status, columns = reproduce("-t", f"MBart50={other}")
+    assert (status, "not the file" in columns["MBart50"]["reason"]) == (1, True)
 
 
 def test_one_token_of_difference_exits_1_and_a_missing_tokenizer_3(reproduce, data, tmp_path):
@@ -148,8 +196,10 @@ def test_ntrex_totals_are_the_libraries_own(data, hub, tmp_path):
 
 @pytest.mark.release
 def test_the_sample_tracks_flores(flores_path, hub):
-    sample = tokfair.run().premiums
-    flores = tokfair.run(corpus=flores_path, languages=sample["language"].unique()).premiums
+    names = ["bytes", "chars", "gpt2", "smollm2", "xlm-r", "flan-t5", "mbert", "whisper"]
+    sample = tokfair.run(tokenizers=names).premiums
+    languages = sample["language"].unique()
+    flores = tokfair.run(corpus=flores_path, tokenizers=names, languages=languages).premiums
     both = pd.merge(sample, flores, on=["tokenizer", "language"]).query("language != 'eng_Latn'")
     both = both.dropna(subset=["premium_x", "premium_y"])
     gap = np.abs(both["premium_x"] / both["premium_y"] - 1)

@@ -33,6 +33,7 @@ _LIBRARIES = {
     "huggingface": "tokenizers",
     "vocab_files": "tokenizers",
     "gguf": "tokenizers",
+    "converted_sentencepiece": "tokenizers",
     "sentencepiece": "sentencepiece",
     "transformers": "transformers",
 }

@@ -137,6 +137,8 @@ def _of_ranks(source: Source, reference: Any) -> Engine | None:
     names = [name for name in SCHEMES if catalog.patterns()[name] == reference.pattern]
     if not names or reference.normalize or len(reference.ranks) < len(reference.pieces):
         return None
+    if b"" in reference.ranks:
+        return None
     from gigatoken.gigatoken_rs import BPETokenizer
 
     end = len(reference.pieces)

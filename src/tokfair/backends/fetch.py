@@ -14,6 +14,10 @@ from tokfair.core.files import refuse_lfs_pointer, sha256
 from tokfair.sources import downloads, hub
 from tokfair.sources.catalog import TokenizerEntry
 
+_TEMPLATE_FILES = ("chat_template.jinja", "chat_template.json")
+# Beside a tokenizer.json, these change no count. They give notes, and the gate compares them.
+_CONFIGS = (*CONFIG_FILES, "special_tokens_map.json", "added_tokens.json", *_TEMPLATE_FILES)
+
 
 def on_this_machine(entry: TokenizerEntry) -> Path | None:
     """A pinned entry's file, if it is available without a network."""
@@ -55,15 +59,15 @@ def catalogued(entry: TokenizerEntry, *, offline: bool) -> Path:
 def from_hub(repo: str, revision: str | None, *, offline: bool) -> Path:
     """A model's tokenizer.json, or else a folder with its other tokenizer files."""
     if not (path := hub.file(repo, MAIN_FILES[0], revision, offline=offline)):
-        return _snapshot(repo, (*MAIN_FILES[1:], *SIDE_FILES), revision, offline)
+        return _snapshot(repo, (*MAIN_FILES[1:], *SIDE_FILES, *_TEMPLATE_FILES), revision, offline)
     try:
         refuse_lfs_pointer(path)
         parse_json(path.read_bytes(), path)
     except InputError:
         hub.forget(path)
         raise
-    with suppress(UnavailableError):  # these files change no count
-        _snapshot(repo, CONFIG_FILES, revision, offline)
+    with suppress(UnavailableError):
+        _snapshot(repo, _CONFIGS, revision, offline)
     return path
 
 

@@ -1,7 +1,9 @@
 """A tokenizer.json, run by the tokenizers library: BPE, WordPiece, Unigram or WordLevel."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +12,7 @@ from pydantic_core import from_json
 from tokfair.backends import model_config, pretokenizer
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.base import Encoded, Ids, Source, Tokenizer, piece_table
-from tokfair.backends.decoders import irregular_ids
+from tokfair.backends.decoders import garbling_notes, irregular_ids
 from tokfair.backends.files import parse_json
 from tokfair.backends.spelling import Spelling
 from tokfair.core.errors import InputError
@@ -41,6 +43,7 @@ class HuggingFace(Tokenizer):
             token["id"] = numbers.get(hidden.get(token["content"], token["content"]))
         added = [token for token in added if token["id"] is not None]
         self.settings: api.Spec = saved | {"added_tokens": added}
+        self.notes += garbling_notes(self.settings)
         self.entries: dict[str, int] = ids | {token["content"]: token["id"] for token in added}
 
         self.merges = Texts.of(
@@ -57,13 +60,27 @@ class HuggingFace(Tokenizer):
         self.pieces, self.size = piece_table(pieces), len(pieces)
         self.padding = spelling.padding
         self.irregular = irregular_ids(spelling, self.entries, added, len(self.pieces))
-        self.verbatim = spelling.is_verbatim
+        self._spelling, self._byte_ids = Spelling(self.settings), set(spelling.byte_ids(ids))
+        self.verbatim = spelling.is_verbatim and not self._byte_ids
         self._word_starts = pretokenizer.word_starts(spelling, ids, len(self.pieces))
         if self._word_starts is None:
             self.floor_key = pretokenizer.key_of(self.settings)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        return self.library.encode(texts, self.pieces)
+        encoded = self.library.encode(texts, self.pieces)
+        assert encoded.ids is not None
+        if self._byte_ids and np.isin(encoded.ids, list(self._byte_ids)).any():
+            return replace(encoded, decoded=Texts.of_bytes([*map(self._spell, encoded.rows())]))
+        return encoded
+
+    def _spell(self, ids: Sequence[int]) -> bytes:
+        """The text of one segment's tokens, when fallback bytes must be read a run at a time."""
+        assert self.pieces is not None
+        text = b""
+        for is_fallback, run in groupby(ids, self._byte_ids.__contains__):
+            joined = b"".join(map(self.pieces.bytes_at, run))
+            text += self._spelling.from_fallback(joined) if is_fallback else joined
+        return text
 
     def decode(self, encoded: Encoded) -> Texts | None:
         """The library decodes slowly, so it gets only the segments with an irregular id."""
@@ -87,7 +104,7 @@ class HuggingFace(Tokenizer):
     def _decoder(self) -> api.Loaded:
         decoder = self.settings.get("decoder")
         is_stated = next(api.steps(decoder), {}).get("type") == "ByteLevel"
-        if is_stated or not Spelling(self.settings).is_byte_level:
+        if is_stated or not self._spelling.is_byte_level:
             return self.library
         # tokenizers 1.x decodes byte-level entries whatever the file's decoder is, but 0.2x
         # follows the file. A WordLevel model makes both follow it.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tokfair.backends.base import Encoded, Source, Tokenizer
-from tokfair.core.errors import InputError
+from tokfair.core.errors import InputError, TokfairError
 
 
 @dataclass
@@ -61,12 +61,16 @@ def _is_token(item: Any) -> bool:
 
 @dataclass
 class _Unloadable(Tokenizer):
-    """An object that could not be loaded. Its cells fail, and the rest of the run continues."""
+    """A tokenizer that could not be loaded. Its cells fail, and the rest of the run continues."""
 
-    error: InputError
+    error: TokfairError
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         raise self.error
+
+
+def unloadable(backend: str, error: TokfairError) -> Source:
+    return Source(backend, live=_Unloadable(error), cacheable=False)
 
 
 def adapt(tokenizer: Any) -> Source:
@@ -74,7 +78,8 @@ def adapt(tokenizer: Any) -> Source:
     if "transformers" in libraries and not hasattr(tokenizer, "backend_tokenizer"):
         from tokfair.backends.transformers import PythonTokenizer
 
-        return Source("transformers", live=PythonTokenizer(tokenizer), cacheable=False)
+        adapted, save = PythonTokenizer(tokenizer), getattr(tokenizer, "save_pretrained", None)
+        return Source("transformers", live=adapted, cacheable=False, save_config=save)
     if libraries & {"transformers", "tokenizers"}:
         from tokfair.backends.huggingface import HuggingFace
         from tokfair.backends.transformers import roles_of
@@ -85,7 +90,7 @@ def adapt(tokenizer: Any) -> Source:
         try:
             loaded: Any = HuggingFace(json.loads(content))
         except InputError as error:
-            return Source("huggingface", live=_Unloadable(error), cacheable=False)
+            return unloadable("huggingface", error)
         loaded.roles = roles_of(tokenizer) if "transformers" in libraries else {}
         save = getattr(tokenizer, "save_pretrained", None)
         return replace(_hashed("huggingface", content, loaded), save_config=save)

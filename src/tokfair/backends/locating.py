@@ -6,9 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tokfair.backends import fetch, ollama, plugins, services
+from tokfair.backends import fetch, plugins, services
 from tokfair.backends.base import Source
-from tokfair.backends.files import parse_json
+from tokfair.backends.files import from_files, parse_json
+from tokfair.backends.gguf import ollama
 from tokfair.backends.model_folder import MAIN_FILES, whole_folder
 from tokfair.backends.recognise import recognise
 from tokfair.backends.services import APIS
@@ -30,14 +31,28 @@ def label_of(spec: TokenizerSpec) -> str:
 
 def locate(spec: TokenizerSpec, *, offline: bool = False) -> Source:
     """Find or download the tokenizer's files, without loading them."""
+    return require_library(find_files(spec, offline=offline))
+
+
+def require_library(source: Source) -> Source:
+    if source.backend == "transformers" and not find_spec("transformers"):
+        raise UnavailableError(
+            "This tokenizer has no tokenizer.json and runs only as its own class. "
+            "Install tokfair's `transformers` extra."
+        )
+    return source
+
+
+def find_files(spec: TokenizerSpec, *, offline: bool) -> Source:
+    """As `locate`, but the library that would run the files need not be installed."""
     _label(spec.source)
     text = spec.source
     scheme, _, target = text.partition(":")
     entry = None
     if scheme in APIS:
         source = services.locate(scheme, target, offline=offline)
-    elif scheme == "ollama":
-        source = recognise(ollama.file_of(target))
+    elif model := _ollama_model(text):
+        source = recognise(ollama.file_of(model))
     elif hub := _HUB.fullmatch(text):
         source = _from_snapshot(fetch.from_hub(hub["repo"], hub["revision"], offline=offline))
     elif _PATCH.fullmatch(text):
@@ -50,12 +65,11 @@ def locate(spec: TokenizerSpec, *, offline: bool = False) -> Source:
         source = _catalogued(entry, offline)
     else:
         source = recognise(user_path(text))
-    if source.backend == "transformers" and not find_spec("transformers"):
-        raise UnavailableError(
-            "This tokenizer has no tokenizer.json and runs only as its own class. "
-            "Install tokfair's `transformers` extra."
-        )
     return _with_settings(source, spec, entry)
+
+
+def _ollama_model(text: str) -> str | None:
+    return None if Path(text).exists() else model_names.ollama_name(text)
 
 
 def _entry(text: str) -> catalog.TokenizerEntry | None:
@@ -72,9 +86,9 @@ def _label(text: str) -> str:
     if scheme in APIS:
         services.check_target(scheme, target)
         return text
-    if scheme == "ollama":
-        if not target:
-            raise InputError("Name the model as `ollama list` does: ollama:NAME.")
+    if text == "ollama:":
+        raise InputError("Name the model as `ollama list` does: ollama:NAME.")
+    if _ollama_model(text):
         return text
     if _HUB.fullmatch(text):
         return target
@@ -96,6 +110,8 @@ def _catalogued(entry: catalog.TokenizerEntry, offline: bool) -> Source:
     path = fetch.catalogued(entry, offline=offline)
     if entry.backend == "transformers":
         return replace(whole_folder(path), revision=path.name)
+    if entry.backend:
+        return replace(from_files(entry.backend, path), revision=entry.revision)
     if not entry.sha256:
         return _from_snapshot(path)
     source = recognise(path)
@@ -117,12 +133,19 @@ def _encoding_arguments(file: Path) -> dict[str, Any]:
     return parse_json(path.read_bytes(), path) if is_paired else {}
 
 
+def _expanded(pattern: str) -> str:
+    """The regex for a pattern's name. A regex is returned as it is."""
+    if re.fullmatch(r"[\w-]+", pattern) and pattern not in catalog.patterns():
+        raise unknown_name("pattern", pattern, catalog.patterns())
+    return catalog.patterns().get(pattern, pattern)
+
+
 def _with_settings(
     source: Source, spec: TokenizerSpec, entry: catalog.TokenizerEntry | None
 ) -> Source:
     """Add the settings that the files do not hold, from the user or from the catalogue."""
     digest = source.hashes[0] if len(source.hashes) == 1 else None
-    same_file = (e for e in catalog.tokenizers().values() if digest in e.hashes)
+    same_file = (e for e in catalog.tokenizers().values() if digest in e.hashes and not e.backend)
     entry = entry or next(same_file, None)
     options = dict(source.options)
     if source.backend == "ranks":
@@ -133,17 +156,21 @@ def _with_settings(
                 f"{spec.source} is a rank file, which does not say how to split text. In a config, "
                 f"give it a `pattern`: a regex, or one of {', '.join(catalog.patterns())}."
             )
-        if re.fullmatch(r"[\w-]+", pattern) and pattern not in catalog.patterns():
-            raise unknown_name("pattern", pattern, catalog.patterns())
-        options["pattern"] = catalog.patterns().get(pattern, pattern)
+        options["pattern"] = _expanded(pattern)
         options["normalize"] = spec.normalize or (
             entry.normalize if entry else beside.get("normalize")
         )
         options["special_tokens"] = entry.special_tokens if entry else 0
         if special := beside.get("special_tokens"):
             options |= {"special": special, "special_tokens": len(special)}
+    elif source.backend == "vocab_files" and source.files[1:]:
+        options |= {"pattern": _expanded(spec.pattern)} if spec.pattern else {}
+        options |= {"normalize": spec.normalize} if spec.normalize else {}
     elif spec.pattern or spec.normalize:
-        raise InputError("A tokenizer's `pattern` and `normalize` apply only to a rank file.")
+        raise InputError(
+            "A tokenizer's `pattern` and `normalize` apply only to a rank file, or to a vocab.json "
+            "with its merges."
+        )
     if spec.lowercase is not None:
         if source.backend != "vocab_files" or source.files[1:]:
             raise InputError("A tokenizer's `lowercase` applies only to a vocab.txt.")

@@ -34,7 +34,8 @@ SIDE_FILES = (
 
 # transformers classes that our own backends can replace when there is no tokenizer.json.
 _PLAIN_CLASSES = re.compile(
-    r"(Bert|DistilBert|Electra|GPT2|Roberta|Bart|Llama|Gemma|T5|MT5|XLMRoberta)Tokenizer(Fast)?"
+    r"(Bert|DistilBert|Electra|GPT2|Roberta|Bart|Llama|Gemma|T5|MT5|XLMRoberta|Qwen2)"
+    r"Tokenizer(Fast)?"
 )
 ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 _SETTINGS = ("do_lower_case", "strip_accents", "tokenize_chinese_chars", "add_prefix_space")

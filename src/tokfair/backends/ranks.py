@@ -49,11 +49,16 @@ class Ranks(Tokenizer):
         return [unicodedata.normalize(form, text) for text in texts] if form else texts
 
 
+def _decoded(token: bytes) -> bytes:
+    """Whisper's file has an empty token, which it writes as padding alone."""
+    return b"" if token == b"=" else base64.b64decode(token, validate=True)
+
+
 def load(source: Source) -> Ranks:
     # tiktoken's own loader caches by path, so it would miss a change to the file.
     try:
         rows = (line.split() for line in source.read().splitlines() if line)
-        ranks = {base64.b64decode(piece, validate=True): int(rank) for piece, rank in rows}
+        ranks = {_decoded(piece): int(rank) for piece, rank in rows}
     except (ValueError, binascii.Error):
         raise InputError(
             f"{source.files[0]} is a rank file that is cut short or damaged."

@@ -9,8 +9,9 @@ from tokfair.backends.base import Source
 from tokfair.backends.files import MAX_FILE_BYTES, from_files
 from tokfair.backends.model_folder import MAIN_FILES
 from tokfair.core import progress
-from tokfair.core.errors import InputError
+from tokfair.core.errors import InputError, listed
 from tokfair.core.files import refuse_lfs_pointer
+from tokfair.sources import catalog
 
 # Each backend, and a pattern that matches from the start of its files. The first to match wins.
 # The names are stored in results and baselines, so they must never change.
@@ -25,6 +26,7 @@ _FORMATS = (
 )
 # A tokenizer_config.json has no effect on these formats.
 _SELF_CONTAINED = ("entropy", "ranks", "tekken")
+_QWEN_MODELS = ("qwen2", "qwen2_moe", "qwen3", "qwen3_moe")
 _NO_VOCABULARY = re.compile(r"mmproj|-(?!00001)\d{5}-of-")  # a GGUF's projector or later part
 
 
@@ -36,6 +38,8 @@ def recognise(path: Path) -> Source:
         return gguf.locate(file)
     if file.name.endswith("merges.txt") or _start(file).startswith(b"#version"):
         file = _other_half(file, "merges.txt", "vocab.json")
+    if file.name == "vocab.json":
+        _refuse_translation_pair(file.parent)
     backend = _backend_for(file)
     if backend in _SELF_CONTAINED:
         return from_files(backend, file)
@@ -53,7 +57,10 @@ def recognise(path: Path) -> Source:
 
         return configured(from_files(backend, file), model_folder.settings(file))
     if backend == "vocab_files":
-        return from_files(backend, *_vocab_files(file), options=model_folder.settings(file))
+        options = model_folder.settings(file)
+        if _is_qwen(file):
+            options |= {"pattern": catalog.patterns()["qwen"], "normalize": "NFC"}
+        return from_files(backend, *_vocab_files(file), options=options)
     raise InputError(
         f"{file} is not a tokenizer, or is cut short. tokfair reads tokenizer.json, tekken.json, "
         "GGUF, SentencePiece models, rank files, vocab.txt, and vocab.json with merges.txt."
@@ -61,13 +68,34 @@ def recognise(path: Path) -> Source:
 
 
 def _file_in(folder: Path) -> Path:
+    if not (folder / MAIN_FILES[0]).is_file():
+        _refuse_translation_pair(folder)
     named = [folder / name for name in MAIN_FILES if (folder / name).is_file()]
-    found = named[:1] or [*folder.glob("*.model"), *folder.glob("*.tiktoken")]
+    found = named[:1] or [
+        f for end in ("model", "spm", "tiktoken") for f in folder.glob(f"*.{end}")
+    ]
     found = found or [f for f in folder.glob("*.gguf") if not _NO_VOCABULARY.search(f.name)]
     if len(found) != 1:
-        state = "several tokenizers" if found else f"none of {', '.join(MAIN_FILES)}"
+        several = f"several tokenizers ({listed(sorted(file.name for file in found))})"
+        state = several if found else f"none of {', '.join(MAIN_FILES)}"
         raise InputError(f"{folder} holds {state}. Give the tokenizer's own file.")
     return found[0]
+
+
+def _refuse_translation_pair(folder: Path) -> None:
+    source, target = folder / "source.spm", folder / "target.spm"
+    if source.is_file() and target.is_file():
+        raise InputError(
+            f"This Marian model has one tokenizer for its input and another for its output. "
+            f"Give the one to measure: {source} or {target}."
+        )
+
+
+def _is_qwen(file: Path) -> bool:
+    """Whether transformers would run it as Qwen2Tokenizer, which has its own split pattern."""
+    if name := model_folder.tokenizer_class(file):
+        return name.startswith("Qwen2Tokenizer")
+    return model_folder.beside(file, "config.json").get("model_type") in _QWEN_MODELS
 
 
 def _backend_for(file: Path) -> str | None:

@@ -43,7 +43,7 @@ class SentencePiece(Tokenizer):
 def configured(source: Source, stated: Mapping[str, Any]) -> Source:
     """Add the settings of tokenizer_config.json that differ from the model's own."""
     prefix = (
-        _parse(source).normalizer_spec.add_dummy_prefix if "add_prefix_space" in stated else None
+        parse(source).normalizer_spec.add_dummy_prefix if "add_prefix_space" in stated else None
     )
     own = {"add_prefix_space": prefix, "do_lower_case": False}
     changes = {key: stated[key] for key in own if stated.get(key, own[key]) != own[key]}
@@ -51,7 +51,7 @@ def configured(source: Source, stated: Mapping[str, Any]) -> Source:
 
 
 def load(source: Source) -> SentencePiece:
-    model, options = _parse(source), source.options
+    model, options = parse(source), source.options
     content = source.read()
     if "add_prefix_space" in options:
         model.normalizer_spec.add_dummy_prefix = options["add_prefix_space"]
@@ -68,7 +68,8 @@ def load(source: Source) -> SentencePiece:
     return tokenizer
 
 
-def _parse(source: Source) -> Any:
+def parse(source: Source) -> Any:
+    """The file as a ModelProto."""
     try:
         model = ModelProto.FromString(source.read())
     except DecodeError:

@@ -1,7 +1,7 @@
 """Map the vocabulary entries of a tokenizer.json to the text that they stand for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -94,6 +94,23 @@ class Spelling:
     def is_byte_level(self) -> bool:
         return bool(self.spec["model"].get("byte_level") or self.step("ByteLevel"))
 
+    def byte_ids(self, ids: Mapping[str, int]) -> list[int]:
+        """The ids of fallback bytes, where those bytes are not simply the text's own.
+
+        The library falls back to the bytes of a whole missing entry, with its prefix and suffix,
+        and in the byte-level alphabet.
+        """
+        is_rewritten = self.is_byte_level or self.continuation or self._ending
+        if not (self.spec["model"].get("byte_fallback") and is_rewritten):
+            return []
+        return [ids[name] for byte in range(256) if (name := f"<0x{byte:02X}>") in ids]
+
+    def from_fallback(self, run: bytes) -> bytes:
+        """The text behind a run of such bytes."""
+        entries = run.decode(errors="ignore").replace(self.continuation, "")
+        words = entries.split(self._ending) if self._ending else [entries]
+        return b" ".join(map(from_letters if self.is_byte_level else str.encode, words))
+
     def added(self, token: api.Spec) -> bytes:
         """An added token is plain text, whatever alphabet the model's own entries are in."""
         takes_space = token.get("normalized") and self.step("Prepend")
@@ -117,10 +134,10 @@ class Spelling:
                 entry = entry.removeprefix(continuation)
             elif marks_words and not (space or byte_level or entry.startswith(attached)):
                 entry = f" {entry}"
-            if ending and entry.endswith(ending):
-                entry = entry.removesuffix(ending) + " "
+            space_after = b" " if ending and entry.endswith(ending) else b""
+            entry = entry.removesuffix(ending)
             if byte_level:
-                return from_letters(entry)
-            return (entry.replace(space, " ") if space else entry).encode()
+                return from_letters(entry) + space_after
+            return (entry.replace(space, " ") if space else entry).encode() + space_after
 
         return spell

@@ -13,7 +13,7 @@ from tokfair.core.config import (
 )
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import StrPath, as_source, bundled, user_path
-from tokfair.sources import catalog
+from tokfair.sources import catalog, model_names
 
 
 def load_config(source: StrPath | None = None) -> Config:
@@ -34,7 +34,9 @@ def _resolve_paths(config: Config, folder: Path) -> Config:
     """Resolve the paths in a config against the config's own folder."""
 
     def resolve(spec: CorpusSpec | TokenizerSpec) -> CorpusSpec | TokenizerSpec:
-        is_model = isinstance(spec, TokenizerSpec) and catalog.find_tokenizer(spec.source)
+        is_model = isinstance(spec, TokenizerSpec) and (
+            catalog.find_tokenizer(spec.source) or model_names.ollama_name(spec.source)
+        )
         is_path = (looks_like_path(spec.source) and not is_model) or (folder / spec.source).exists()
         names = catalog.corpora() if isinstance(spec, CorpusSpec) else catalog.tokenizers()
         if not is_path or spec.source.lower() in names:  # ./sample is the folder

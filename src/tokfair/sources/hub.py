@@ -17,9 +17,9 @@ _TEMPORARY_STATUSES = (429, 500, 502, 503, 504)
 class UnreachableError(UnavailableError):
     """The Hub did not say whether the file exists."""
 
-    def __init__(self, repo: str, cause: str, *, is_temporary: bool) -> None:
+    def __init__(self, repo: str, cause: str, status: int | None = None) -> None:
         super().__init__(f"Could not fetch hf:{repo} ({cause}). {OFFLINE_ADVICE}")
-        self.cause, self.is_temporary = cause, is_temporary
+        self.cause, self.status = cause, status  # the HTTP status, if there was a reply
 
 
 def is_offline() -> bool:
@@ -44,7 +44,7 @@ def file(repo: str, name: str, revision: str | None, *, offline: bool) -> Path |
             progress.say(f"The Hub gave {error.cause}, so the cached {name} of {repo} is used.")
         if is_known:
             return path
-        if not error.is_temporary:
+        if error.status not in _TEMPORARY_STATUSES:
             raise
     # The download waits out a rate limit, and remembers which files a model lacks.
     with _clear_errors(repo, revision), _allow_missing(), writing_to_cache():
@@ -133,7 +133,7 @@ def _clear_errors(repo: str, revision: str | None, *, is_dataset: bool = False) 
         replies = (getattr(each, "response", None) for each in (error, error.__cause__))
         status = next((reply.status_code for reply in replies if reply is not None), None)
         cause = f"HTTP {status}" if status else _cause(error)
-        raise UnreachableError(repo, cause, is_temporary=status in _TEMPORARY_STATUSES) from None
+        raise UnreachableError(repo, cause, status) from None
 
 
 def _cause(error: Exception) -> str:

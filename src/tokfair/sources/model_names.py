@@ -9,7 +9,7 @@ _OWNERS = (
     "alibaba|anthropic|azure|azure_ai|bedrock|bigscience|cerebras|cf|cohere|cohereforai|coherelabs|"
     "dashscope|databricks|deepinfra|deepseek|deepseek-ai|facebook|facebookai|fireworks_ai|gemini|"
     "google|google-bert|groq|huggingfacetb|meta|meta-llama|microsoft|mistral|mistralai|nebius|"
-    "novita|ollama|ollama_chat|openai|openai-community|openrouter|qwen|sambanova|together|"
+    "novita|openai|openai-community|openrouter|qwen|sambanova|together|"
     "together_ai|vertex_ai|watsonx|accounts/fireworks/models|publishers/[a-z-]+/models"
 )
 _PROVIDER = re.compile(
@@ -39,6 +39,15 @@ _EDITION = re.compile(
     r"thinking|reasoning|embedding|reranker|scout|maverick|nemotron|max|plus|flash|small|large|"
     r"x?xl|distilled"
 )
+
+
+def ollama_name(name: str) -> str | None:
+    """The model in `ollama:NAME`, or in LiteLLM's `ollama/NAME`.
+
+    Ollama's names are its own: its deepseek-r1 is a Qwen model.
+    """
+    match = re.fullmatch(r"ollama(?::|(?:_chat)?/)(.+)", name, re.IGNORECASE)
+    return match[1] if match and not name.endswith((".gguf", ".json", ".model")) else None
 
 
 def has_provider(name: str) -> bool:

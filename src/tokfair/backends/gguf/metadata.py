@@ -5,6 +5,7 @@ The gguf package's reader is not used because it takes ten seconds on a large vo
 
 import hashlib
 import mmap
+import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ from typing import Any
 from tokfair.backends.files import MAX_FILE_BYTES
 from tokfair.core.errors import InputError
 
+NORMAL, UNKNOWN, CONTROL, ADDED, UNUSED, BYTE = range(1, 7)  # tokenizer.ggml.token_type
+BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
+
 _PREFIX = "tokenizer.ggml."
 _STRING, _ARRAY = 8, 9
 _FORMATS = "BbHhIif?..Qqd"  # by type, for struct
@@ -20,18 +24,30 @@ _FORMATS = "BbHhIif?..Qqd"  # by type, for struct
 
 @dataclass(frozen=True)
 class Metadata:
-    keys: dict[str, Any]  # without their common prefix
-    digest: str
-    size: int  # in bytes, up to the end of the metadata
+    keys: dict[str, Any]  # the tokenizer's, without their common prefix
+    digest: str  # of those keys
+    size: int  # in bytes, up to the end of all keys
+    other_keys: dict[str, Any]
+    tensor_shapes: dict[str, tuple[int, ...]]  # empty unless they were asked for
+
+    @property
+    def templates(self) -> dict[str, str]:
+        """The chat templates, by their full key."""
+        keys = self.other_keys.items()
+        return {key: str(text) for key, text in keys if key.startswith("tokenizer.chat_template")}
+
+    @property
+    def architecture(self) -> str:
+        return str(self.other_keys.get("general.architecture"))
 
 
-def read(file: Path, *, lists: bool = True) -> Metadata:
-    """Without `lists`, the tokens and merges are hashed but left empty, which is quicker."""
+def read(file: Path, *, lists: bool = True, tensors: bool = False) -> Metadata:
+    """Without `lists`, each token and merge is hashed but read as "", which is faster."""
     with file.open("rb") as stream:
         size = min(file.stat().st_size, MAX_FILE_BYTES)
         with mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ) as data:
             try:
-                found = _parse(_Cursor(data, lists), file)
+                found = _parse(_Cursor(data, lists), file, tensors)
             except (struct.error, IndexError, OverflowError, RecursionError):
                 limit = f", or has over {size:,} bytes of metadata" * (size == MAX_FILE_BYTES)
                 raise InputError(
@@ -45,22 +61,30 @@ def read(file: Path, *, lists: bool = True) -> Metadata:
     return found
 
 
-def _parse(cursor: "_Cursor", file: Path) -> Metadata:
-    _, version, _, count = cursor.unpack("4sIQQ")
+def _parse(cursor: "_Cursor", file: Path, tensors: bool) -> Metadata:
+    _, version, tensor_count, count = cursor.unpack("4sIQQ")
     if version not in (2, 3):
         kind = "big-endian" if version & 0xFFFF == 0 else f"of version {version}"
         raise InputError(f"{file} is {kind}; tokfair reads little-endian GGUF 2 and 3.")
-    keys, hashes = {}, []
+    keys, other_keys, hashes = {}, {}, []
     for _ in range(count):
         start = cursor.position
         key, value = cursor.value(_STRING), cursor.value(*cursor.unpack("I"))
         if key.startswith(_PREFIX):
             keys[key.removeprefix(_PREFIX)] = value
             hashes.append(hashlib.sha256(cursor.data[start : cursor.position]).digest())
-        elif key == "general.name" and "phi3" in str(value).lower().replace("phi-3", "phi3"):
+            continue
+        other_keys[key] = value
+        if key == "general.name" and "phi3" in str(value).lower().replace("phi-3", "phi3"):
             keys["strips_after_added"] = True  # llama.cpp tells this by the model's name
             hashes.append(b"phi-3")
-    return Metadata(keys, hashlib.sha256(b"".join(sorted(hashes))).hexdigest(), cursor.position)
+    size, shapes = cursor.position, {}
+    for _ in range(tensor_count if tensors else 0):
+        name, (dimensions,) = cursor.value(_STRING), cursor.unpack("I")
+        shapes[name] = cursor.unpack(f"{dimensions}Q")
+        cursor.unpack("IQ")  # its type and offset
+    digest = hashlib.sha256(b"".join(sorted(hashes))).hexdigest()
+    return Metadata(keys, digest, size, other_keys, shapes)
 
 
 @dataclass
@@ -97,4 +121,4 @@ class _Cursor:
         if end > len(data):
             raise IndexError
         self.position = end
-        return strings
+        return strings if keep else [""] * count

@@ -14,12 +14,12 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 from tokfair.backends import pretokenizer
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.base import Encoded, Ids, Padding, Tokenizer, from_lists
+from tokfair.backends.gguf.metadata import ADDED, BYTE, BYTE_TOKEN, CONTROL, NORMAL, UNKNOWN
 from tokfair.backends.spelling import from_letters
 from tokfair.core.errors import InputError
 from tokfair.core.texts import Texts, sum_by_segment
 from tokfair.sources import catalog
 
-NORMAL, UNKNOWN, CONTROL, ADDED, UNUSED, BYTE = range(1, 7)  # tokenizer.ggml.token_type
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "mask": "mask"}
 
 
@@ -35,6 +35,16 @@ class GgufVocabulary:
         if len(values) < len(self.tokens):
             raise InputError(f"Its tokenizer.ggml.{key} is shorter than its list of tokens.")
         return values[: len(self.tokens)]
+
+    def unknown_id(self, default: int) -> int:
+        """Like llama.cpp, use the default in place of an id that is out of range."""
+        stated = self.keys.get("unknown_token_id", default)
+        for index in (stated, default):
+            if index in range(len(self.tokens)):
+                return int(index)
+        raise InputError(
+            f"Its unknown token's id is {stated}, but it has only {len(self.tokens):,} tokens."
+        )
 
     def of_type(self, *wanted: int) -> dict[str, int]:
         return {self.tokens[n]: n for n, kind in enumerate(self.types) if kind in wanted}
@@ -52,7 +62,13 @@ class GgufModel(Protocol):
 
     def encode(self, texts: Sequence[str]) -> Encoded: ...
 
+    def prepare(self, text: str, is_first: bool) -> list[str | int]:
+        """Rewrite the text between two added tokens. An int is the id of a finished token."""
+        return [text]
+
     def spell(self, token: str) -> bytes:
+        if BYTE_TOKEN.fullmatch(token):
+            return bytes.fromhex(token[3:5])
         return token.replace("▁", " ").encode()
 
     def floor(self, texts: Sequence[str]) -> Ids | None:
@@ -64,6 +80,12 @@ class Gguf(Tokenizer):
         self._model = model
         self.entries, self.merges, self.pattern = model.entries, model.merges, model.pattern
         self.size, self.padding, self.notes = len(vocabulary.tokens), model.padding, model.notes
+        stated = vocabulary.keys.get("unknown_token_id", model.unknown)
+        if model.unknown not in (None, stated):
+            self.notes += (
+                f"Its unknown token's id, {stated}, is out of range, so llama.cpp's default of "
+                f"{model.unknown} was used.",
+            )
         self.special = vocabulary.of_type(CONTROL, UNKNOWN)
         numbers = {role: vocabulary.keys.get(f"{key}_token_id", -1) for role, key in _ROLES.items()}
         self.roles = {r: vocabulary.tokens[n] for r, n in numbers.items() if n in range(self.size)}
@@ -73,8 +95,6 @@ class Gguf(Tokenizer):
         pieces = list(map(model.spell, vocabulary.tokens))
         for token, index in self._added.items():
             pieces[index] = token.encode()
-        for token, index in vocabulary.of_type(BYTE).items():
-            pieces[index] = bytes.fromhex(token[3:5])
         if model.unknown is not None:
             pieces[model.unknown] = b""
         self.pieces = Texts.of_bytes(pieces)
@@ -103,7 +123,13 @@ class Gguf(Tokenizer):
         parts: list[str | int] = [text]
         for token in sorted(present, key=lambda token: -len(token.encode())):
             parts = [smaller for part in parts for smaller in self._split(part, token)]
-        return parts
+        return [
+            prepared
+            for position, part in enumerate(parts)
+            for prepared in (
+                [part] if isinstance(part, int) else self._model.prepare(part, position == 0)
+            )
+        ]
 
     def _split(self, part: str | int, token: str) -> Iterator[str | int]:
         if isinstance(part, int):
@@ -140,7 +166,12 @@ class GgufBpe(GgufModel):
         self.entries, self.merges = vocabulary.ids, list(dict.fromkeys(keys["merges"]))
         self.notes = (family["note"],) if "note" in family else ()
         self._is_byte_level = family.get("byte_level", True)
-        patterns = [catalog.patterns().get(pattern, pattern) for pattern in family["patterns"]]
+        self._prefixes_lines = family.get("prefixes_lines", False)
+        self._prefixes_text = keys.get("metaspace.prepend_scheme") == "first"
+        self._has_newline_tokens = family.get("newline_tokens", False)
+        self.padding = "start" if self._prefixes_lines or self._prefixes_text else None
+        named = catalog.patterns() | catalog.read("gguf")["patterns"]
+        patterns = [named.get(pattern, pattern) for pattern in family["patterns"]]
         self.pattern = "\n".join(patterns)
 
         model = {
@@ -159,6 +190,17 @@ class GgufBpe(GgufModel):
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self._library.encode(texts)
+
+    def prepare(self, text: str, is_first: bool) -> list[str | int]:
+        spaces = "▁" if self._is_byte_level else ("▁", " ")
+        if self._prefixes_text and is_first and text and not text.startswith(spaces):
+            text = f"▁{text}"
+        if self._prefixes_lines:
+            text = re.sub(r"(?m)^(?=[^\n ▁])", "▁", text)
+        if not (self._has_newline_tokens and "\n" in text):
+            return [text]
+        parts = filter(None, re.split(r"(\n+)", text))
+        return [self.entries.get(part, part) if part[0] == "\n" else part for part in parts]
 
     def spell(self, token: str) -> bytes:
         if self._is_byte_level:
@@ -191,7 +233,8 @@ class GgufSentencePiece(GgufModel):
     def __init__(self, vocabulary: GgufVocabulary) -> None:
         keys, is_bpe = vocabulary.keys, vocabulary.keys["model"] == "llama"
         self.entries = vocabulary.ids
-        self.unknown = keys.get("unknown_token_id", 0 if is_bpe else 2)
+        self.unknown = vocabulary.unknown_id(0 if is_bpe else 2)
+        self._composes = not is_bpe and keys.get("normalizer.nfc", False)
         self.padding = "start" if keys.get("add_space_prefix", is_bpe) else None
 
         model = ModelProto()
@@ -213,6 +256,9 @@ class GgufSentencePiece(GgufModel):
         model.pieces[self.unknown].type = UNKNOWN
         self._processor = SentencePieceProcessor(model_proto=model.SerializeToString())
 
+    def prepare(self, text: str, is_first: bool) -> list[str | int]:
+        return [unicodedata.normalize("NFC", text) if self._composes else text]
+
     def encode(self, texts: Sequence[str]) -> Encoded:
         return from_lists(self._processor.encode(list(texts), num_threads=1), None)
 
@@ -225,14 +271,14 @@ _SINGLE_CHARACTER_WORDS = (
 _WORD = regex.compile(rf"[{_SINGLE_CHARACTER_WORDS}]|[^\s{_SINGLE_CHARACTER_WORDS}]+")
 
 
+def _is_mark(letter: str) -> bool:
+    return unicodedata.category(letter).startswith("M")
+
+
 class GgufWordPiece(GgufModel):
     """llama.cpp's WordPiece. No library has it, because it cleans text differently from BERT."""
 
     padding = "start"
-    notes = (
-        "llama.cpp's WordPiece is not BERT's: b9222 keeps only the first part of a composed "
-        "character, and later builds drop combining marks too. It was counted as b9222 does.",
-    )
 
     def __init__(self, vocabulary: GgufVocabulary) -> None:
         self._ids, keys = vocabulary.ids, vocabulary.keys
@@ -241,9 +287,15 @@ class GgufWordPiece(GgufModel):
             token if token in control else f"##{token}".removeprefix("##▁"): index
             for token, index in self._ids.items()
         }
-        self.unknown: int = keys.get("unknown_token_id", 100)
+        self.unknown: int = vocabulary.unknown_id(100)
         self._lowercase = keys.get("normalizer.lowercase", True)
         self._strips_accents = keys.get("normalizer.strip_accents", self._lowercase)
+        if self._strips_accents:
+            self.notes = (
+                "llama.cpp's WordPiece strips accents differently from BERT: it keeps only the "
+                "first part of a composed character, such as a Hangul syllable, and drops all "
+                "combining marks.",
+            )
         self._longest = max(map(len, self._ids))
         self._encode_word = lru_cache(1 << 16)(self._longest_first)
 
@@ -255,7 +307,7 @@ class GgufWordPiece(GgufModel):
     def _plain(self, letter: str) -> str:
         if self._strips_accents:
             letter = unicodedata.normalize("NFD", letter)[0]
-        if _DROPPED.match(letter):
+        if _DROPPED.match(letter) or (self._strips_accents and _is_mark(letter)):
             return ""
         return letter.lower()[0] if self._lowercase else letter
 

@@ -1,4 +1,4 @@
-"""The token counts of Petrov et al. 2023: the figures that tokfair ships, or the authors' files."""
+"""The table of Petrov et al. 2023: its token counts, and how each column was counted."""
 
 import csv
 import io
@@ -15,6 +15,14 @@ CREDIT = (
     "The paper's figures: Petrov, La Malfa, Torr and Bibi 2023 (arXiv 2305.15425), MIT licence."
 )
 
+# The columns that tokfair's tests match in every language.
+VERIFIED = frozenset(
+    {"UTF-32", "CANINE", "ByT5", "GPT-2", "r50k_base", "p50k_base", "p50k_edit", "cl100k_base"}
+    | {"Qwen", "LLAMA", "RoBERTa", "XLM-RoBERTa", "FlanT5", "mT5", "MBart50", "PhoBERT"}
+)
+# The columns whose SentencePiece model the authors ran as a "fast" tokenizer of transformers.
+CONVERTED = frozenset({"XLM-RoBERTa", "FlanT5", "mT5", "MBart50", "NLLB", "CamemBERT", "Glot500"})
+
 _CODES, _TOKENS = "flores_language_map.csv", "tokenization_lengths.csv"
 _VALIDATED = "tokenization_lengths_validated.csv"  # with dashes where over 10% is unknown
 
@@ -27,7 +35,7 @@ class Paper:
 
 
 def shipped() -> Paper:
-    """A row per language; a star marks a cell that the paper withholds."""
+    """tokfair's copy has a row per language, with a star on each cell that the paper withholds."""
     columns = _columns(files(catalog).joinpath("petrov2023.csv").read_text(encoding="utf-8"))
     return Paper(
         {

@@ -56,7 +56,7 @@ class TokenizerEntry(Settings):
     sha256: str | None = None  # present only for verified entries
     ungated: Pin | None = None  # another file from the maker, used if the main one is gated
     # Settings that the file itself does not hold.
-    backend: Literal["baseline", "transformers"] | None = None
+    backend: Literal["baseline", "transformers", "converted_sentencepiece"] | None = None
     pattern: str | None = None
     normalize: NormalForm | None = None
     special_tokens: int = 0  # beyond a rank file's entries, for the vocabulary's size
@@ -112,6 +112,11 @@ def how_known(name: str) -> str | None:
 
 def unknown_tokenizer(name: str, hint: str = "", others: Iterable[str] = ()) -> InputError:
     """The error for a name that is not known: how to measure it, and its maker's nearest names."""
+    if local := model_names.ollama_name(name):
+        return InputError(
+            f"{name} is an Ollama name, which does not say whose tokenizer the model has. "
+            f"Measure the model that you pulled: -t ollama:{local}."
+        )
     model = model_names.bare(name)
     family = model_names.family(model)
     if family in _CLAUDE:
@@ -127,7 +132,7 @@ def unknown_tokenizer(name: str, hint: str = "", others: Iterable[str] = ()) -> 
 
 
 def _find_model(name: str) -> tuple[TokenizerEntry, str] | None:
-    if model_names.is_path(name):
+    if model_names.is_path(name) or model_names.ollama_name(name):
         return None
     model = model_names.bare(name)
     for entry in tokenizers().values():
