@@ -257,7 +257,7 @@ def test_a_round_trip_that_fails_beyond_case_and_normal_form_gets_a_warning(
 ):
     corpus = {"en": ["A", "Two ﬁne words"], "de": ["B", "w"]}
     result = tokfair.run(corpus=corpus, tokenizers=edited(small("gpt2"), tmp_path, **change))
-    found = [line for line in result.warnings if "do not decode" in line]
+    found = [line for line in result.warnings if "Decoding its tokens" in line]
     assert [warning in line for line in found] == [True] if warning else not found
 
 
