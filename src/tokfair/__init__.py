@@ -7,6 +7,7 @@ from tokfair.core.errors import TokfairError
 from tokfair.core.version import __version__
 
 if TYPE_CHECKING:
+    from tokfair.features.adapt.adapt import adapt
     from tokfair.features.advice.cost import cost
     from tokfair.features.advice.rank import rank
     from tokfair.features.advice.size import size
@@ -32,6 +33,7 @@ __all__ = [
     "TokfairError",
     "Verdict",
     "__version__",
+    "adapt",
     "align",
     "assert_no_regression",
     "baseline",
@@ -57,6 +59,7 @@ __all__ = [
 _MODULES = {
     "Result": "output.result",
     "Verdict": "features.gate.check",
+    "adapt": "features.adapt.adapt",
     "align": "features.diagnostics.align",
     "assert_no_regression": "features.gate.check",
     "baseline": "features.gate.baseline",

@@ -74,10 +74,18 @@ GROUPS = {
             "-t gpt2 --corpus flores200 --split dev --test-split devtest --add 2000 -o repaired",
         ),
         Command(
+            "adapt",
+            "adapt",
+            "Give a model a repaired tokenizer, and train the new tokens' embeddings.",
+            "HuggingFaceTB/SmolLM2-135M --repair repaired --corpus flores200 -o adapted",
+            "Exits 1 if a language's bits per byte rise by more than --max-bits-rise. The model "
+            "is written all the same. After Ctrl-C, the same command resumes.",
+        ),
+        Command(
             "train",
             "train",
             "Train a new tokenizer.",
-            "--corpus flores200 --split dev --size 8000 -o mine.model",
+            "--algorithm parity --corpus flores200 --split dev -l en -l hi --size 8000 -o fair",
         ),
     ],
     "Decide": [
