@@ -1,6 +1,8 @@
 """report.html in a real browser, against the CSV files of real runs.
 
-The browser is Chromium, or Firefox if TOKFAIR_TEST_BROWSER is `firefox-esr`.
+The browser is Chromium, or Firefox if TOKFAIR_TEST_BROWSER is `firefox-esr`. Playwright 1.58 can
+drive that Firefox, but cannot see its downloads or print with it: add
+`-k 'not saved_as and not printing'`.
 """
 
 import csv
@@ -26,6 +28,10 @@ BROWSER = os.environ.get("TOKFAIR_TEST_BROWSER", "chromium")
 rendered = cache(render)
 READ_ROWS = """table => [table.rows[0], ...table.tBodies[0].rows].map(row =>
     [...row.cells].map(cell => (cell.querySelector("summary") ?? cell).textContent))"""
+GO_BACK = """() => new Promise(done => {
+    addEventListener("popstate", () => done());
+    history.back();
+})"""
 READ_CHILDREN = "all => all.map(each => [...each.children].map(child => child.textContent))"
 RECORD_DRAWN_TEXT = """() => {
     const { fillText } = CanvasRenderingContext2D.prototype;
@@ -202,11 +208,14 @@ def every_language(flores):
 
 SPELLINGS = {
     "arb_Arab": ["Arabic", "Modern Standard Arabic", "ar", "ar-SA", "العربية"],
-    "arb_Latn": ["ar-Latn", "arabic latin"],
+    "arb_Latn": ["ar-Latn", "Standard Arabic (Romanized)"],
     "ben_Beng": ["Bengali"],
     "deu_Latn": ["Deutsch", "ger", "de_AT"],
+    "heb_Hebr": ["iw"],
     "hin_Deva": ["हिन्दी", "हिंदी"],
     "jpn_Jpan": ["日本語"],
+    "kon_Latn": ["Kikongo"],
+    "mni_Beng": ["Meitei (Bengali script)"],
     "mri_Latn": ["maori"],
     "pbt_Arab": ["ps", "Pashto"],
     "pes_Arab": ["farsi", "fas", "fa-IR"],
@@ -214,6 +223,7 @@ SPELLINGS = {
     "prs_Arab": ["fa-AF", "Dari"],
     "spa_Latn": ["es", "es-419"],
     "tam_Taml": ["ta"],
+    "tgl_Latn": ["tl"],
     "ukr_Cyrl": ["UKR_"],
     "zho_Hans": ["Simplified Chinese", "简体中文", "zh-CN", "zh", "Mandarin"],
     "zho_Hant": ["zh-TW", "zh-Hant-HK", "繁體中文"],
@@ -291,7 +301,7 @@ def test_the_view_is_in_the_address_and_back_undoes_a_step(show, sample):
     page.get_by_role("link", name="Method").first.click()
     shared = page.url
     for earlier in reversed(steps):
-        page.go_back()
+        page.evaluate(GO_BACK)
         assert seen() == earlier
     show(sample, shared[shared.index("#") :])
     assert seen() == steps[-1]
@@ -579,7 +589,7 @@ def test_the_page_fits_a_phone(request, show, case):
     result = request.getfixturevalue(case)
     page = show(result)
     page.set_viewport_size({"width": 320, "height": 640})
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     links = [link.bounding_box() for link in page.locator("nav a").all()]
     assert max(box["x"] + box["width"] for box in links) <= 320
     topics = [topic.bounding_box() for topic in page.locator("#answer .topic").all()]

@@ -9,6 +9,7 @@ import langcodes
 from langcodes.data_dicts import (
     LANGUAGE_ALPHA3,
     LANGUAGE_ALPHA3_BIBLIOGRAPHIC,
+    LANGUAGE_REPLACEMENTS,
     LIKELY_SUBTAGS,
     MACROLANGUAGES,
     NORMALIZED_MACROLANGUAGES,
@@ -19,6 +20,7 @@ from language_data.util import data_filename
 from tokfair.core import languages
 from tokfair.core.errors import InputError
 from tokfair.core.languages import Language, Tag
+from tokfair.core.tags import FLORES_NAMES, SHORT_CODES
 
 
 def search_terms(corpus_languages: Sequence[Language]) -> dict[str, dict[str, list[str]]]:
@@ -73,9 +75,10 @@ def _codes(tag: Tag) -> set[str]:
 
 
 def _other_forms(codes: set[str]) -> set[str]:
-    """With the three-letter forms: `fa` is also `fas` and `per`."""
-    tables = (LANGUAGE_ALPHA3, LANGUAGE_ALPHA3_BIBLIOGRAPHIC)
-    return codes | {table[code] for code in codes for table in tables if code in table}
+    """With their other lengths and retired forms: `fa` is also `fas` and `per`, `he` was `iw`."""
+    tables = (LANGUAGE_ALPHA3, LANGUAGE_ALPHA3_BIBLIOGRAPHIC, SHORT_CODES)
+    forms = codes | {table[code] for code in codes for table in tables if code in table}
+    return forms | {old for old, new in LANGUAGE_REPLACEMENTS.items() if new in forms}
 
 
 def _own_names(code: str, script: str) -> set[str]:
@@ -95,10 +98,12 @@ def _script_of(name: str) -> str:
 
 @cache
 def _english_names() -> defaultdict[str, list[str]]:
-    """By code, from CLDR, the IANA registry and Wiktionary, as language-data has them."""
+    """By code, from FLORES-200 and from language-data (CLDR, the IANA registry, Wiktionary)."""
     found = defaultdict(list)
     for name, code in names.load_trie(data_filename("trie/en/name_to_language.marisa")).items():
         found[code.decode()].append(name)
+    for name, code in FLORES_NAMES.items():
+        found[code].append(name)
     return found
 
 

@@ -1,7 +1,8 @@
 // One search for the heat map and for the language menus.
 
 // Without accents or case, so that "maori" finds Māori and "zh-hant" finds zh_Hant.
-const simplified = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_@(),\s]+/g, " ").trim();
+const simplified = (text) => text.normalize("NFD").replace(/[\p{M}'’ʼ]/gu, "").toLowerCase()
+  .replace(/[-_@(),\s]+/g, " ").replace("romanized", "latin").trim();
 
 const SEARCH_INDEX = new Map(data.languages.map((language) => [language, {
   own: [language.name, language.code].map(simplified),
@@ -35,7 +36,9 @@ function search(query) {
     [...selects, ...names].some(hasEveryWord),
     own[0].includes(wanted),
   ].indexOf(true)]);
-  return new Map(distances.filter(([, distance]) => distance >= 0));
+  const found = new Map(distances.filter(([, distance]) => distance >= 0));
+  const [name] = query.split("("); // "Meitei (Bengali script)" is listed without its script
+  return found.size || name === query ? found : search(name);
 }
 
 // Turns a text field into a menu of languages that narrows as the reader types.
