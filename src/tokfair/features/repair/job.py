@@ -128,6 +128,7 @@ class RepairJob:
             *(note for note in after.warnings if note.kind != "not_nfc"),  # there is no --normalize
             *(note for note in before.warnings if note.kind == "trained_on_corpus"),
             *vocabulary.notes,
+            *([] if is_lifted else model.class_notes(vocabulary)),
             *data.notes,
             *notes,
             *protected.probe_notes(),

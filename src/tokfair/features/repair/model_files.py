@@ -104,12 +104,23 @@ class ModelFiles:
             with_ids = {role: [token, vocabulary.ids[token]] for role, token in roles.items()}
             vocabulary.spec["post_processor"] = _post_processor(name, config, with_ids)
 
+    def class_notes(self, vocabulary: EditableVocabulary) -> list[str]:
+        """Whether the base's class has to go, because it would ignore a part of the file."""
+        steps = [step["type"] for step in api.steps(vocabulary.spec.get("pre_tokenizer"))]
+        if not self._class_name.startswith("GPT2") or steps in ([], ["ByteLevel"]):
+            return []
+        return [
+            f"In transformers 5, {self._class_name} ignores the pre-tokenizer in tokenizer.json, "
+            f"for the base too. The repair's config names {_GENERIC_CLASS}, which follows the file."
+        ]
+
     def for_repair(
         self, vocabulary: EditableVocabulary, tokens: Sequence[NewToken], *, is_lifted: bool
     ) -> dict[str, bytes]:
         """The files to write beside the repaired tokenizer.json."""
         config, roles = self._json(TOKENIZER_CONFIG), vocabulary.roles
-        if is_lifted or "auto_map" in config or not config.get("tokenizer_class"):
+        has_own_class = config.get("tokenizer_class") and "auto_map" not in config
+        if is_lifted or not has_own_class or self.class_notes(vocabulary):
             for key in ("auto_map", "tokenizer_file", "vocab_file", "merges_file"):
                 config.pop(key, None)
             config["tokenizer_class"] = _GENERIC_CLASS

@@ -163,12 +163,13 @@ class RuntimeChecks:
             return Runtime(name, "not checked", f"Its converter reads tokenizer.model. {advice}")
         proto = ModelProto.FromString(file.read_bytes())
         rules = proto.normalizer_spec
+        kinds = [piece.type for piece in proto.pieces]  # GGUF uses the same numbers
         keys = {
             "model": "llama" if self._vocabulary.has_merges else "t5",
             "tokens": [piece.piece for piece in proto.pieces],
             "scores": [piece.score for piece in proto.pieces],
-            "token_type": [piece.type for piece in proto.pieces],  # GGUF uses the same numbers
-            "unknown_token_id": self._vocabulary.unknown,
+            "token_type": kinds,
+            "unknown_token_id": kinds.index(gguf.UNKNOWN),
             "add_space_prefix": rules.add_dummy_prefix,
             "remove_extra_whitespaces": rules.remove_extra_whitespaces,
             "precompiled_charsmap": rules.precompiled_charsmap,
