@@ -192,7 +192,7 @@ def _download(
             found[name] = hub.file(repo, name, source.revision, offline=offline)
         except UnavailableError as error:
             # Some mirrors answer a missing file with a bare 404.
-            is_complete &= isinstance(error, hub.UnreachableError) and error.cause == "HTTP 404"
+            is_complete &= isinstance(error, hub.UnreachableError) and error.status == 404
     if not (is_complete and found.get(TOKENIZER_CONFIG)):
         notes.append(
             f"Some config files of hf:{repo} could not be downloaded, so a chat template may be "
