@@ -80,6 +80,19 @@ def test_a_wrong_choice_of_files_is_refused_before_counting(cli, monkeypatch, fl
     assert (done.returncode, message in done.stderr) == (2, True)
 
 
+def test_the_choice_of_files_applies_to_several_corpora(table, tmp_path):
+    corpora = [table(f"{name}.csv", en=["a", "b"], de=[name, "c"]) for name in ("one", "other")]
+    chosen = {"figures": "corpora,lorenz", "formats": "svg", "relative_to": "chars"}
+    tokfair.run(corpus=corpora, tokenizers="chars", output=tmp_path / "out", **chosen)
+    files = contents(tmp_path / "out")
+    assert {name for name in files if "plots/" in name} == {
+        "plots/corpora.svg",
+        "results/one/plots/lorenz.svg",
+        "results/other/plots/lorenz.svg",
+    }
+    assert "results/one/tables/tokens.md" in files
+
+
 def test_the_answer_and_the_page_do_not_wait_for_the_figures(cli, monkeypatch):
     def fail(figure, files):
         raise OSError("The disk is full")

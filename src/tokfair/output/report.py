@@ -1,6 +1,6 @@
 """Write a result's tables, plots and page."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -46,28 +46,28 @@ class Contents:
         base = None if relative_to is None else str(relative_to)
         return cls(report, [] if names == ["none"] else names, kinds, base)
 
-    def checked(self, labels: Sequence[str], *, named_groups: bool) -> Self:
-        """Refuse unknown names before any work is done, and spell the tokenizer's label exactly."""
+    def chosen_figures(self, known: list[str]) -> Sequence[str]:
+        """The figures to draw. Unknown names and formats are refused."""
         if not self.report and (self.figures is not None or self.formats is not None):
             raise InputError("--no-report draws nothing, so --figures and --formats cannot apply.")
-        known = figures.names(named_groups=named_groups, relative=bool(self.relative_to))
         for name in self.figures or ():
             figures.check_name(name, known)
         for kind in self.formats or ():
             if kind not in figures.FORMATS:
                 hint = f"The formats are: {', '.join(figures.FORMATS)}."
                 raise unknown_name("format", kind, figures.FORMATS, hint)
+        if self.figures is None:
+            return known if self.report else []
+        return self.figures
+
+    def with_exact_label(self, labels: Sequence[str]) -> Self:
         if self.relative_to is None:
             return self
         return replace(self, relative_to=find_label(self.relative_to, labels))
 
-    def checked_for(self, result: Result) -> Self:
-        named_groups = bool(result.manifest["config"].get("groups"))
-        checked = self.checked(list(result.manifest["tokenizers"]), named_groups=named_groups)
-        if checked.report and checked.figures is None:
-            every = figures.names(named_groups=named_groups, relative=bool(self.relative_to))
-            return replace(checked, figures=every)
-        return checked
+    def only(self, names: Collection[str]) -> Self:
+        """Without the chosen figures that are not among `names`."""
+        return replace(self, figures=self.figures and [x for x in self.figures if x in names])
 
 
 def find_label(name: str, labels: Sequence[str]) -> str:
@@ -92,7 +92,9 @@ def write_result(
     function is called, and the folder is then written again with them.
     """
     part = shown or result
-    contents = contents.checked_for(part)
+    contents = contents.with_exact_label(list(part.manifest["tokenizers"]))
+    named_groups, relative = bool(part.manifest["config"].get("groups")), bool(contents.relative_to)
+    names = contents.chosen_figures(figures.names(named_groups=named_groups, relative=relative))
     texts = _texts(part, contents)
 
     def fill(draft: Path, names: Sequence[str]) -> None:
@@ -106,7 +108,6 @@ def write_result(
                     files.figure(name, figures.figure(part, name, files.style, relative_to=base))
                     advance(1)
 
-    names = contents.figures or ()
     in_two_steps = bool(when_readable and names and not result.is_empty)
     save(result, folder, lambda draft: fill(draft, () if in_two_steps else names))
     try:

@@ -18,8 +18,10 @@ from tokfair.features.run.options import RunOptions
 from tokfair.measure import selection
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Answer
+from tokfair.output.figures import names as figure_names
 from tokfair.output.report import Contents, write_result
 from tokfair.output.result import Result
+from tokfair.output.tables.captions import GROUPINGS
 from tokfair.result import check_target
 from tokfair.result.saving import check_comparison_target
 
@@ -87,7 +89,9 @@ def _contents(options: RunOptions, inputs: Inputs) -> Contents:
             "`relative_to`, `figures` and `formats` choose what is written, so they need `output`."
         )
     labels = selection.labelled(config.tokenizers or selection.default_tokenizers(), inputs.live)
-    return contents.checked(list(labels), named_groups=bool(config.groups))
+    known = figure_names(named_groups=bool(config.groups), relative=bool(contents.relative_to))
+    contents.chosen_figures(known + ["corpora"] * bool(config.corpora))
+    return contents.with_exact_label(list(labels))
 
 
 def _save(
@@ -101,8 +105,8 @@ def _save(
     if base is None or base in result.manifest["tokenizers"]:
         write_result(result, folder, contents, when_readable=when_readable)
         return
-    others = contents.figures and [name for name in contents.figures if name != "tokens"]
-    without = replace(contents, relative_to=None, figures=others)
+    others = figure_names(named_groups=True, relative=False)
+    without = replace(contents.only(others), relative_to=None)
     write_result(result, folder, without, when_readable=when_readable)
     raise UnavailableError(
         f"{base} could not be downloaded, so {folder} has no view relative to it. "
@@ -127,9 +131,13 @@ def _run_each_corpus(inputs: Inputs, contents: Contents) -> Answer:
         one = replace(inputs, config=config.model_copy(update={"corpus": corpus}))
         results.append(Result.of(one.measure()))
         if output:
-            _save(results[-1], output / "results" / folder, contents)
+            own = contents.only(figure_names(named_groups=True, relative=True))
+            _save(results[-1], output / "results" / folder, own)
 
     comparison = tokfair.compare(results)
     if output:
-        comparison.save(output, report=contents.report)
+        shared = contents.only(["corpora", *GROUPINGS.values()])
+        comparison.save(
+            output, report=shared.report, figures=shared.figures, formats=shared.formats
+        )
     return comparison

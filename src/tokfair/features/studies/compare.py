@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,11 +18,14 @@ from tokfair.features.studies.options import CompareOptions
 from tokfair.features.studies.runs import Runs
 from tokfair.output.answer import Answer
 from tokfair.output.figures import Style
+from tokfair.output.report import Contents
 from tokfair.output.result import Result, load
 from tokfair.output.tables import summary_tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from tokfair.features.studies.figures import UsersAxes
 
 Given: TypeAlias = Result | StrPath
 
@@ -69,12 +72,18 @@ class Comparison(Answer):
         return agreement.groups(self._runs, kind)
 
     def plot(
-        self, name: str = "corpora", *, paper: bool = False, columns: int | None = None
+        self,
+        name: str = "corpora",
+        *,
+        paper: bool = False,
+        columns: int | None = None,
+        ax: "UsersAxes" = None,
     ) -> "Figure":
-        """A figure, named like its file in plots/: "corpora", "families" and so on."""
-        from tokfair.output.figures import render
+        """A figure, named like its file in plots/: "corpora", "families" and so on.
 
-        return render.figure(written.laid_out(self._runs, name, Style(paper, columns)))
+        `ax` holds one Axes for each of its panels.
+        """
+        return written.figure(self._runs, name, Style(paper, columns), ax)
 
     def save(
         self,
@@ -83,10 +92,12 @@ class Comparison(Answer):
         report: bool = True,
         paper: bool = False,
         columns: int | None = None,
+        figures: str | Iterable[str] | None = None,
+        formats: str | Iterable[str] | None = None,
     ) -> None:
         """Write the CSV files and tables; with `report`, the figures too."""
-        style = Style(paper, columns)
-        written.write(self._runs, self._tables(), user_path(folder), style, tables_only=not report)
+        contents = replace(Contents.of(report, None, figures, formats), style=Style(paper, columns))
+        written.write(self._runs, self._tables(), user_path(folder), contents)
 
     def as_json(self) -> dict[str, Any]:
         return {

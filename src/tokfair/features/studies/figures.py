@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from tokfair.features.studies import agreement
 from tokfair.features.studies.runs import Runs
 from tokfair.features.studies.tables import sources
 from tokfair.output.figures import Style, axes, fonts
-from tokfair.output.figures.charts import Caption, blank, chart
+from tokfair.output.figures.charts import Caption, blank, chart, top_of
 from tokfair.output.figures.fonts import label
 from tokfair.output.palette import FAINT, SERIES
 from tokfair.output.tables.captions import credit
@@ -95,7 +96,8 @@ def medians(runs: Runs, kind: str, style: Style, ax: UsersAxes = None) -> Figure
             unused.remove()
         if ax is None:
             columns = axes.legend_columns(corpora, width)
-            figure.legend(lines, corpora, loc="outside upper center", ncols=columns)
+            where: Any = {"loc": "outside upper center", "bbox_to_anchor": (0.5, top_of(figure))}
+            figure.legend(lines, corpora, ncols=columns, **where)
         else:
             every_ax[0].legend(lines, corpora)
     return figure

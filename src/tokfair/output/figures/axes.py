@@ -46,7 +46,7 @@ class _RoundTicks(Locator):
         axis: Any = self.axis
         low, high = sorted(axis.get_view_interval())
         # get_tick_space counts labels that are three times as wide as the font is high.
-        least = 1.1 * math.log(high / low) / max(axis.get_tick_space(), 1)
+        least = 1.2 * math.log(high / low) / max(axis.get_tick_space(), 1)
         spanning = (t for t in self._candidates if t[0] / 1.5 <= low and high <= t[-1] * 1.5)
         evenly = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
         inside = ([t for t in ticks if low <= t <= high] for ticks in (*spanning, evenly))

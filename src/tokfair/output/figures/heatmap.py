@@ -106,9 +106,13 @@ def _heat_map(
     totals = summary_tables.reference_totals(data.result)
     totals_name = fonts.label(f"{data.reference} tokens")
     name_width = fonts.widest([totals_name, *data.names.values()]) + 8
-    narrowest = max(25, fonts.widest(totals.values(), _NUMBER_SIZE) + 4)
+    narrowest = max(25, fonts.widest(totals.values(), _NUMBER_SIZE) + 5)
     row_height = 16 if len(data.languages) <= 15 else 10.5
     block_width = name_width + narrowest * len(headings) + 6
+    if fonts.widest(headings) > narrowest:  # the last heading may slant past the last column
+        block_width += max(
+            0, fonts.width(headings[-1]) * np.cos(np.radians(_SLANT)) - narrowest / 2
+        )
     whole = data.ax is not None
     blocks = [data.languages] if whole else axes.fold(data.languages, row_height, block_width)
     width = data.style.width_for(len(blocks) * block_width)

@@ -31,7 +31,9 @@ def curves(data: PlotData) -> Figure:
         for row in data.scored
     }
     panels = data.panels(list(keys))
-    across = min(len(panels), 2 if len(panels) == 4 or data.style.paper else 3)
+    across = min(
+        len(panels), data.style.columns or (2 if len(panels) == 4 or data.style.paper else 3)
+    )
     down, key_width = math.ceil(len(panels) / across), fonts.widest(keys.values()) + 26
     width = data.style.width_for(across * (max(_SMALLEST_SIDE, key_width) + _LABELS_WIDTH))
     side = width / across - _LABELS_WIDTH

@@ -17,7 +17,7 @@ Box = tuple[float, float, float, float]  # left, bottom, right and top, in point
 
 _SHAPES = {"generative": "o", "encoder": "^", "baseline": "s"}
 _CROWDED = 10
-_LEADER_FROM = 9  # a name further than this from its dot gets a line to it
+_LEADER_FROM = 7  # a name further than this from its dot gets a line to it
 
 
 def evenness(data: PlotData) -> Figure:
@@ -63,7 +63,8 @@ def _scatter(
         ax.set_ylim(0, 1.12 * max(0.01, *(row["gini_high"] or row["gini"] for row in rows)))
         ax.set_ylabel("Gini (lower is more even)")
         ax.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
-        names, levels = [], []
+        names: dict[tuple[float, float], list[str]] = {}  # tokenizers with equal counts share a dot
+        levels = []
         for row in rows:
             x, y, partial = across.get(row["tokenizer"]), row["gini"], row["coverage"] < total
             name = fonts.label(row["tokenizer"]) + f" ({row['coverage']}/{total})" * partial
@@ -76,9 +77,10 @@ def _scatter(
                 ax.plot([x], [y], _SHAPES[row["kind"]], label=name, zorder=3, **look)
                 if row["gini_low"] is not None:
                     ax.plot([x, x], [row["gini_low"], row["gini_high"]], color=colour, linewidth=1)
-            names.append((name, x or ax.get_xlim()[1], y))
+            names.setdefault((x or ax.get_xlim()[1], y), []).append(name)
         charts.lay_out(figure)
-        _name_dots(ax, names, levels)
+        lines_first = sorted(names, key=lambda place: place[1] not in levels)
+        _name_dots(ax, [(", ".join(names[place]), *place) for place in lines_first], levels)
     return figure
 
 
@@ -111,21 +113,27 @@ def _name_dots(
     taken: list[Box] = [(x - 3.5, y - 3.5, x + 3.5, y + 3.5) for x, y in dots]
     taken += [(left, y, right, y) for _, y in (in_points(1, level) for level in levels)]
 
-    def is_free(box: Box) -> bool:
+    named: list[Box] = []
+
+    def is_free(box: Box, dot: tuple[float, float]) -> bool:
         is_inside = left < box[0] and bottom < box[1] and box[2] < right and box[3] < top
-        return is_inside and not any(_overlap(box, other) for other in taken)
+        if not is_inside or any(_overlap(box, other) for other in taken):
+            return False
+        return not any(_overlap(step, other) for step in _leader(dot, box) for other in named)
 
     for (name, *place), (x, y) in zip(names, dots, strict=True):
         extent = fonts.width(name, size) + 2, 1.25 * size
-        box = next(filter(is_free, _places(x, y, *extent)), next(_places(x, y, *extent)))
+        free = (box for box in _places(x, y, *extent) if is_free(box, (x, y)))
+        box = next(free, next(_places(x, y, *extent)))
         taken.append(box)
+        named.append(box)
         tip = np.clip((x, y), box[:2], box[2:])
         leader = None
         if math.dist((x, y), tip) > _LEADER_FROM:
             corner = (tip - box[:2]) / extent
             leader = {"arrowstyle": "-", "color": FAINT, "linewidth": 0.4, "relpos": tuple(corner)}
             leader |= {"shrinkA": 0, "shrinkB": 2, "patchA": None}
-            taken += [(a, b, a, b) for a, b in np.linspace((x, y), tip, 8)]
+            taken += _leader((x, y), box)
         offset = (box[0] + 1 - x, (box[1] + box[3]) / 2 - y)
         look: Any = {"va": "center", "arrowprops": leader, "in_layout": False}
         ax.annotate(
@@ -144,6 +152,11 @@ def _places(x: float, y: float, width: float, height: float) -> Iterator[Box]:
             across, up = (distance * f(math.radians(degrees)) for f in (math.cos, math.sin))
             for left in (x + across, x - across - width):
                 yield left, y + up - height / 2, left + width, y + up + height / 2
+
+
+def _leader(dot: tuple[float, float], box: Box) -> list[Box]:
+    """Points along the shortest line from a dot to its name."""
+    return [(x, y, x, y) for x, y in np.linspace(dot, np.clip(dot, box[:2], box[2:]), 12)]
 
 
 def _overlap(one: Box, other: Box) -> bool:

@@ -141,7 +141,7 @@ class _Tables:
             *(headline.text for headline in headlines.statements(self.result)),
             *RANKING_KEY,
             "The sign = marks a tie.",
-            bold="the lowest value",
+            bold="the lowest value among the {} that cover the most languages",
             keys=2,
         )
 
@@ -153,7 +153,7 @@ class _Tables:
             f"that needs many tokens for {self.reference} has low premiums, so compare the first "
             "row too.",
             lossy_note(self.result),
-            bold="the lowest premium, which need not mean the fewest tokens,",
+            bold="the lowest premium among the {}, which need not mean the fewest tokens",
         )
 
     def tokens(self, base: str) -> Captioned:
@@ -162,7 +162,7 @@ class _Tables:
             summary_tables.tokens(self.result, base),
             f"2 means twice as many tokens as {base} needs for the same text in that language.",
             lossy_note(self.result),
-            bold="the fewest tokens",
+            bold="the fewest tokens among the {}",
             keys=2,
         )
 
@@ -173,7 +173,7 @@ class _Tables:
             "Words are separated by spaces, so scripts without spaces have no value. Words differ "
             "between languages: compare along a row, not down a column.",
             lossy_note(self.result),
-            bold="the lowest value",
+            bold="the lowest value among the {}",
         )
 
     def bytes_per_token(self) -> Captioned:
@@ -182,7 +182,7 @@ class _Tables:
             summary_tables.bytes_per_token(self.result),
             "Scripts differ in bytes per character: compare along a row, not down a column.",
             lossy_note(self.result),
-            bold="the highest value",
+            bold="the highest value among the {}",
         )
 
     def measures(self) -> Captioned:
@@ -195,7 +195,7 @@ class _Tables:
             "spaces) and bytes per token are medians. All are over the languages that a tokenizer "
             "covers.",
             uncounted and f"No number of speakers is known for {uncounted}.",
-            bold="the best value",
+            bold="the best value among the {} that cover the most languages",
         )
 
     def comparisons(self) -> Captioned:
@@ -225,18 +225,19 @@ class _Tables:
             summary_tables.group_medians(self.result, kind),
             "In brackets: the number of languages covered, if a tokenizer loses some of the group.",
             credit(kind),
-            bold="the lowest premium",
+            bold="the lowest premium among the {} that cover most of the group",
             keys=2,
         )
 
     def _captioned(
         self, title: str, table: Table, *notes: str, bold: str = "", keys: int = 1
     ) -> Captioned:
+        """`bold` says what is set in bold, with {} for the kind of tokenizer that competes."""
         result = self.result
         if any(isinstance(cell, Best) for row in table.rows for cell in row):
             kind = summary_tables.leading_rows(result)[0]["kind"]
             among = "generative tokenizers" if kind == "generative" else f"{kind}s"
-            notes += (f"Bold: {bold} among the {among} that cover the text.",)
+            notes += (f"Bold: {bold.format(among)}.",)
         return Captioned(
             f"{title} on {summary_tables.corpus_title(result)}",
             table,

@@ -162,7 +162,7 @@ def source(result: Result) -> str:
     """The corpus with its credit, split and size."""
     name, credit = (result.manifest["corpus"][key] or "" for key in ("name", "credit"))
     if name in credit:
-        return f"Corpus: {credit.removesuffix('.')} ({extent(result)})."
+        return f"Corpus: {credit.removesuffix('.')}. Text: {extent(result)}."
     return f"Corpus: {corpus_title(result)}. {credit}".strip()
 
 
