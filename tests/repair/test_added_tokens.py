@@ -73,7 +73,21 @@ def mixed(parts, count, seed):
     return ["".join(draw.choices(parts, k=draw.randint(3, 9))) for _ in range(count)]
 
 
-ASCII_PARTS = ["kubectl", "KUBECTL", "s", "19", "_", " ", " ", "</s>", "<", "a", "\n", "\x01"]
+ASCII_PARTS = [
+    "kubectl",
+    "KUBECTL",
+    "s",
+    "19",
+    "_",
+    " ",
+    " ",
+    "</s>",
+    "</S>",
+    "<",
+    "a",
+    "\n",
+    "\x01",
+]
 DIRTY_PARTS = ["вода", "дом", " ", " ", "да</s>", " </s>", "дkubectlа", "7", "==", "\x00", "é"]
 CORPUS = {"en": mixed(["the", " ", "cat", " a"], 60, 0), "ru": mixed(DIRTY_PARTS, 60, 1)}
 # Here the model cannot be kept from matching the added token, once that is one of its entries.

@@ -174,23 +174,17 @@ class EditableVocabulary:
             joined = sum(old[index][1] + _SCORE_MARGIN for index in token.replaces) - _SCORE_MARGIN
             return float(max(joined, lowest))
 
-        # A copied word must lose to its own letters, or it would match inside other words. That
+        # A copied entry must lose to its own letters, or it would match inside other words. That
         # lowers the unknown token too, which is harmless if no piece can be used in its place.
-        words = {t["content"] for t in self.spec.get("added_tokens") or [] if _is_word(t)}
-        if words.isdisjoint(self.copied_entries) or not self._has_every_letter():
-            words = set()
-        copied = (self.entries[index] for index in range(len(old), self.size))
-        added = ([e, lowest * (len(e) + 1) if e in words else lowest] for e in copied)
+        copied = [self.entries[index] for index in range(len(old), self.size)]
+        can_lower = bool(copied) and self._has_every_letter()
+        added = ([entry, lowest * (len(entry) + 1) if can_lower else lowest] for entry in copied)
         return [*old, *added, *([self.entry_of(token.text), score(token)] for token in tokens)]
 
     def _has_every_letter(self) -> bool:
         """Whether each character of an ordinary entry is an entry too."""
         ordinary = (e for e in self._model_entries if self.text_of(self.ids[e]) is not None)
         return self._model_entries.issuperset("".join(ordinary))
-
-
-def _is_word(added_token: api.Spec) -> bool:
-    return bool(added_token.get("single_word") or not added_token.get("special"))
 
 
 def as_json(content: Any) -> bytes:
