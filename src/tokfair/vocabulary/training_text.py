@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -36,15 +35,6 @@ _MARK = "tokfair-trained-on-"
 _STAMP = re.compile(rf"{_MARK}(?:1.{{4}}(.*)|2:([\w+/=]*)\.)".encode(), re.DOTALL)
 _HEAD_BYTES = 4096
 _MAX_FILE_BYTES = 200_000_000
-
-
-class Segment(NamedTuple):
-    text: str
-    times: int = 1  # how many times it counts
-    document: str = ""
-
-
-Weighted = Sequence[Segment]
 
 
 def stamp(segments: Iterable[str]) -> str:
