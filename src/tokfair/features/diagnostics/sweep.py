@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tokfair.backends import Source
@@ -21,11 +22,11 @@ from tokfair.core.files import StrPath
 from tokfair.core.folders import OutputFolder, scratch_folder
 from tokfair.counting.cell import Failure
 from tokfair.features.diagnostics.options import SweepOptions
-from tokfair.features.diagnostics.sweep_figure import Sweep, millions, sheet
+from tokfair.features.diagnostics.sweep_figure import Sweep, draw, millions
 from tokfair.measure import runner, selection
 from tokfair.measure.inputs import Inputs
 from tokfair.output.answer import Diagnosis
-from tokfair.output.figures import FORMATS, render
+from tokfair.output.figures import FORMATS, charts
 from tokfair.output.tables import summary_tables
 from tokfair.vocabulary.training_text import STAMP_FILE
 from tokfair.vocabulary.truncate import Vocabulary, vocabulary_of
@@ -127,9 +128,9 @@ class Swept(Diagnosis):
         """A row per tokenizer, size and language."""
         return pd.DataFrame(list(self._sweep.points))
 
-    def plot(self) -> Figure:
-        """Plot tokens and premiums against the vocabulary size."""
-        return render.figure(sheet(self._sweep))
+    def plot(self, *, ax: Sequence[Axes] | None = None) -> Figure:
+        """Plot tokens and premiums against the size. `ax` has two Axes for each tokenizer."""
+        return draw(self._sweep, ax)
 
     def _json(self) -> dict[str, Any]:
         return {"width": self._sweep.width, "points": self._sweep.points}
@@ -175,7 +176,7 @@ def sweep(
     if options.save:
         progress.say(f"Wrote the vocabularies to {options.save}")
     if plot:
-        render.save(sheet(found), [plot])
+        charts.save(draw(found), [plot])
         progress.say(f"Wrote {plot}")
     return answer
 

@@ -78,9 +78,6 @@ def draw(found: Sweep, ax: Sequence[Axes] | None = None) -> Figure:
     return figure
 
 
-sheet = draw
-
-
 def millions(parameters: float) -> str:
     return f"{parameters / 1e6:,.{0 if parameters >= 1e7 else 1 if parameters >= 1e6 else 2}f}M"
 
