@@ -174,6 +174,15 @@ def test_a_new_merge_may_be_appended_to_every_file_that_lists_merges(gate):
         (lambda: edit("tokenizer.json", {"truncation": {}}), "`max_length`"),
         (lambda: write("tokenizer.json", b'{"model": {"vocab'), "cannot load tokenizer.json"),
         (lambda: write("tokenizer.json", b""), "cannot load tokenizer.json"),
+        # tokenizers 0.23.3 refuses these two, and 1.0 does not.
+        (
+            lambda: edit("tokenizer.json", lambda s: s["model"]["merges"].append(["a", "b"])),
+            "cannot load tokenizer.json",
+        ),
+        (
+            lambda: edit("tokenizer.json", lambda s: s["model"]["vocab"].update(a=1.0)),
+            "cannot load",
+        ),
         (lambda: prepend_bom(CONFIG), f'{CONFIG}: "Unexpected UTF-8 BOM'),
         (lambda: write(CONFIG, b"{"), f'{CONFIG}: "Expecting property name'),
         (lambda: write("special_tokens_map.json", b"[]"), "expected an object"),

@@ -32,10 +32,26 @@ def load_errors(file: Path, backend: str | None) -> Iterator[str]:
             reader = f"{library} {metadata.version(library)}" if library else "Python's json module"
             yield f'{reader} cannot load {path.name}: "{" ".join(str(error).split()):.300}"'
 
+    if backend == "huggingface" and COMPILES and (fault := _fault_for_older_library(file)):
+        yield f"tokenizers 0.2x, which transformers uses, cannot load {file.name}: {fault}"
     if backend == "vocab_files" and file.suffix == ".json":
         merges = file.with_name(file.name.replace("vocab.json", "merges.txt"))
         if merges.read_bytes().startswith(BOM_UTF8):
             yield f"tokenizers cannot load {merges.name}, which starts with a byte-order mark"
+
+
+def _fault_for_older_library(path: Path) -> str | None:
+    """tokenizers 1.x accepts these, and comparing vocabularies and merges does not show them."""
+    try:
+        model = json.loads(path.read_bytes())["model"]
+        merge_types, vocab = {type(merge) for merge in model.get("merges", ())}, model["vocab"]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None  # the installed library has refused it already
+    if len(merge_types) > 1:
+        return "some merges are strings and others are lists"
+    if isinstance(vocab, dict) and any(isinstance(index, float) for index in vocab.values()):
+        return "some ids have a decimal point"
+    return None
 
 
 def _load_json(path: Path) -> None:

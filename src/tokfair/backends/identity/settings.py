@@ -72,6 +72,8 @@ def _of_tokenizer_json(spec: Spec) -> KeyValues:
     if model["type"] == "BPE":  # an empty prefix or suffix is the same as none
         model = {key: value for key, value in model.items() if key not in _AFFIXES or value}
     stages = {key: value for key, value in spec.items() if key != "added_tokens"} | {"model": model}
+    if "added_tokens" not in spec:  # transformers requires the key, even if its list is empty
+        stages["added_tokens"] = None
     added = enumerate(spec.get("added_tokens") or [])
     return dict(_flattened(_without_defaults(stages, "file"))) | {
         f"added_tokens.{position}": token_value(token) for position, token in added
