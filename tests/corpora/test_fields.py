@@ -328,3 +328,9 @@ def test_a_folder_of_archives_named_by_language(write, load):
         return content.getvalue()
 
     assert load(write(per_language("{}.zip", zipped))).segments == BOTH
+
+
+def test_an_archive_beside_translations_is_named_and_not_opened(write, load):
+    corpus = load(write({"en.txt": "One\n", "de.txt": "Eins\n", "fr.zip": b"broken"}))
+    assert "Archives not opened" in corpus.said
+    assert list(corpus.segments) == ["de", "en"]

@@ -2,7 +2,8 @@
 
 `discovery` offers a path's files to the `readers`, one for each format. Readers of app messages
 share `messages`, and readers of tables share `tabular`. `paths` finds the language in a file's
-name, and `alignment` matches segments by key. `quality` warns about the result.
+name, and `alignment` matches segments by key. `fields` checks what a reader found, and
+`quality` warns about the result.
 """
 
 from collections.abc import Iterable, Mapping

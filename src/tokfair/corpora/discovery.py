@@ -180,6 +180,11 @@ class _Search:
         rest = set(self.files).difference(*map(self._claimed, [*parts, *self.untranslated]))
         sources = {file.stored.with_suffix("") for file in self.files if file.suffix == ".po"}
         rest -= {f for f in rest if f.suffix == ".mo" and f.stored.with_suffix("") in sources}
+        packed = sorted(
+            file.name for file in rest if archive.without_suffix(file.name) != file.name
+        )
+        notes += note("Archives not opened (to read them, give a folder with only them)", packed)
+        rest -= {file for file in rest if file.name in packed}
         near_misses: list[str] = []  # listed first, since the user is most likely to miss them
         for key, reader in registry().items():
             if reader.priority in (Priority.TRANSLATIONS, Priority.PAGES):
