@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 import tokfair
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
-NAMES = ["a_study", "measure_repair_gate", "reproduce_the_paper", "your_own_data"]
+NAMES = ["a_study", "measure_repair_gate", "reproduce_the_paper", "train_and_gate", "your_own_data"]
 
 
 def read(name):
@@ -84,3 +84,12 @@ def test_a_tokenizer_is_measured_repaired_and_gated(tmp_path, flores_path, hub):
     assert "base: passed" in "".join(output.get("text", "") for output in outputs)
     assert shown(outputs, "image/png")
     assert (tmp_path / "gpt2-repaired/added.csv").is_file()
+
+
+@pytest.mark.slow
+def test_a_tokenizer_is_trained_and_gated(tmp_path, flores_path, hub):
+    notebook = read("train_and_gate")
+    code_cells(notebook)[0].source = f"corpus = {flores_path!r}"
+    outputs = execute(notebook, tmp_path)
+    assert "1,012 held-out segments" in "".join(output.get("text", "") for output in outputs)
+    assert (tmp_path / "fair/tokenizer.tiktoken").is_file()
