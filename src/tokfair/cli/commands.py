@@ -27,7 +27,7 @@ GROUPS = {
         Command(
             "report",
             "run",
-            "Write a result's report, plots and tables again, or those of a part.",
+            "Write a result's report again, for all or some languages and tokenizers.",
             "tokfair-result -l script:Deva --paper -o figures",
         ),
         Command(
@@ -70,7 +70,7 @@ GROUPS = {
         Command(
             "repair",
             "repair",
-            "Add tokens for the most expensive languages, and keep every old id.",
+            "Add tokens for the most expensive languages; existing tokens keep their ids.",
             "-t gpt2 --corpus flores200 --split dev --test-split devtest --add 2000 -o repaired",
         ),
         Command(

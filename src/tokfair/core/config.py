@@ -136,7 +136,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        raise InputError(
+            f'{path} is not valid TOML: {error}. Text needs quotes, as in a = "b".'
+        ) from None
 
 
 def looks_like_path(source: str) -> bool:

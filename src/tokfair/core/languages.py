@@ -108,6 +108,8 @@ def find(query: str, codes: Iterable[str]) -> str:
     has = listed(codes, 12)
     if parse(query):
         raise InputError(f"The corpus has no {query!r}. It has: {has}.")
+    if "," in query:
+        raise InputError(f"Unknown language {query!r}. For several, repeat the flag: -l de -l ru.")
     raise unknown_name("language", query, [*codes, *titles.values()], f"The corpus has: {has}.")
 
 

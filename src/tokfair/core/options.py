@@ -131,7 +131,7 @@ Languages = Annotated[
     Names | None,
     Flag(
         "A code or a name (mya_Mymr, my, Burmese), or a set: script:Deva, family:Dravidian, "
-        "macroarea:Africa, group:NAME.",
+        "macroarea:Africa (a part of the world), group:NAME (from the config).",
         "LANGUAGE",
         "--language -l",
         repeatable=True,
@@ -140,7 +140,10 @@ Languages = Annotated[
 Reference = Annotated[
     str | None, Flag("The language that others are compared with. Default: English.", "LANGUAGE")
 ]
-Joined = Annotated[bool | None, Flag("Count each language as one text, as Petrov et al. do.")]
+Joined = Annotated[
+    bool | None,
+    Flag("Join a language's segments into one text before counting, as the 2023 paper does."),
+]
 Offline = Annotated[bool, Flag("Download nothing.")]
 Scheduler = Annotated[str | None, Flag("Count on the Dask cluster at this address.", "ADDRESS")]
 Paper = Annotated[bool, Flag("Draw figures for a paper: column-wide, with no title or footer.")]
@@ -205,6 +208,6 @@ class CorpusOptions(InputOptions):
 
 class CountingOptions(InputOptions):
     jobs: Annotated[
-        int | None, Field(ge=1), Flag("The number of workers. Default: one per core.", "N")
+        int | None, Field(ge=1), Flag("The number of workers. Default: one per core, up to 8.", "N")
     ] = None
     cache: Annotated[bool, Flag("Do not read or write cached counts.")] = True

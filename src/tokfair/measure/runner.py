@@ -142,6 +142,7 @@ def _coverage_notes(config: Config, counts: Counts) -> list[Note]:
     if documents == 1:
         notes.append(Note("Each language is one text, so there are no intervals.", "intervals"))
     elif documents < _FEW_DOCUMENTS:
-        text = f"With only {documents} documents to resample, the intervals are too narrow."
+        unit = "segments" if counts.documents is None else "documents"
+        text = f"With only {documents} {unit}, the 95% intervals in the tables are too narrow."
         notes.append(Note(text, "intervals"))
     return notes
