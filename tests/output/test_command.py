@@ -44,7 +44,7 @@ def test_report_adds_the_page_and_plots_and_changes_nothing_else(cli, tmp_path):
 
 @pytest.mark.release
 def test_another_process_on_another_day_writes_the_same_bytes(cli, tmp_path, monkeypatch):
-    cli(*RUN, "-o", "out")
+    cli(*RUN, "--jobs", 1, "-o", "out")
     first = contents(tmp_path / "out")
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\n")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
@@ -98,7 +98,7 @@ def test_the_answer_and_the_page_do_not_wait_for_the_figures(cli, monkeypatch):
         raise OSError("The disk is full")
 
     monkeypatch.setattr(charts, "save", fail)
-    done = cli(*RUN, "-o", "out")
+    done = cli(*RUN, "--jobs", 1, "-o", "out")
     assert (done.returncode, "Burmese takes" in done.stdout) == (3, True)
     assert Path("out/report.html").is_file()
     assert len(tokfair.load("out").summary) == 2

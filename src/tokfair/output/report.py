@@ -1,13 +1,19 @@
 """Write a result's tables, plots and page."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from tokfair.core import progress
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.files import write_atomically
+from tokfair.core.folders import scratch_folder
+from tokfair.counting.execution import Execution
+from tokfair.counting.processes import Process
 from tokfair.output import figures
 from tokfair.output.figures import REPORT, Style
 from tokfair.output.tables import captions, latex
@@ -18,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SMALLEST_SCALE = 0.7  # below this, a figure's text is under 5 points
+_FILES_PER_PROCESS = 9  # fewer take less time to draw than a process takes to start
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,7 @@ def write_result(
     *,
     shown: Result | None = None,
     when_readable: Callable[[], object] | None = None,
+    execution: Execution | None = None,
 ) -> None:
     """Write the result folder. Its tables, page and figures may be those of a part, `shown`.
 
@@ -95,27 +103,74 @@ def write_result(
     contents = contents.with_exact_label(list(part.manifest["tokenizers"]))
     named_groups, relative = bool(part.manifest["config"].get("groups")), bool(contents.relative_to)
     names = contents.chosen_figures(figures.names(named_groups=named_groups, relative=relative))
-    texts = _texts(part, contents)
+    in_two_steps = bool(when_readable and names and not result.is_empty)
+    with _drawing(part, contents, names, execution or Execution()) as draw_into:
+        texts = _texts(part, contents)
 
-    def fill(draft: Path, names: Sequence[str]) -> None:
-        files = Files(draft, part.manifest["corpus"]["name"], contents.style, contents.formats)
-        for name, text in texts.items():
-            files.text(name, text)
-        if names:
+        def write(*, with_figures: bool) -> None:
+            def fill(draft: Path) -> None:
+                for name, text in texts.items():
+                    write_atomically(draft / name, text.encode())
+                if with_figures and names:
+                    draw_into(draft)
+
+            save(result, folder, fill)
+
+        write(with_figures=not in_two_steps)
+        try:
+            if when_readable:
+                when_readable()
+        finally:  # a closed pipe must not cost the user the figures
+            if in_two_steps:
+                write(with_figures=True)
+
+
+@contextmanager
+def _drawing(
+    result: Result, contents: Contents, names: Sequence[str], execution: Execution
+) -> Iterator[Callable[[Path], None]]:
+    """Yield a function that puts the figures into a folder. Other cores start on theirs now."""
+    files = len(names) * len(contents.formats or figures.FORMATS)
+    cores = (execution.jobs or os.cpu_count() or 1) if execution.processes else 1
+    shares = max(1, min(cores, files // _FILES_PER_PROCESS))
+    tables = result.manifest, result.premiums, result.summary, result.comparisons
+    with ExitStack() as stack:
+        pending = []
+        for share in range(1, shares):
+            scratch, process = stack.enter_context(scratch_folder()), Process()
+            stack.callback(process.kill)
+            for name in names[share::shares]:
+                pending.append(process.submit(_draw_from_tables, tables, contents, name, scratch))
+
+        def draw_into(folder: Path) -> None:
             with progress.track("Drawing the figures", len(names)) as advance:
-                for name in names:
-                    base = contents.relative_to
-                    files.figure(name, figures.figure(part, name, files.style, relative_to=base))
+                for name in names[::shares]:
+                    _draw(result, contents, name, folder)
+                    advance(1)
+                for future in pending:
+                    for file in future.result():
+                        shutil.move(file, folder / "plots" / file.name)
                     advance(1)
 
-    in_two_steps = bool(when_readable and names and not result.is_empty)
-    save(result, folder, lambda draft: fill(draft, () if in_two_steps else names))
-    try:
-        if when_readable:
-            when_readable()
-    finally:  # a closed pipe must not cost the user the figures
-        if in_two_steps:
-            save(result, folder, lambda draft: fill(draft, names))
+        yield draw_into
+
+
+def _draw(result: Result, contents: Contents, name: str, folder: Path) -> None:
+    figure = figures.figure(result, name, contents.style, relative_to=contents.relative_to)
+    subject = result.manifest["corpus"]["name"]
+    Files(folder, subject, contents.style, contents.formats).figure(name, figure)
+
+
+def _draw_from_tables(
+    tables: tuple[Any, Any, Any, Any], contents: Contents, name: str, folder: Path
+) -> list[Path]:
+    """Run in another process. Figures do not need the counts, which are too large to send."""
+
+    def no_counts() -> NoReturn:
+        raise AssertionError("A figure asked for the counts.")
+
+    _draw(Result(*tables, examples={}, read_counts=no_counts), contents, name, folder)
+    return list(folder.glob(f"plots/{name}.*"))
 
 
 def latex_table(subject: str, name: str, table: Captioned, style: Style) -> str:

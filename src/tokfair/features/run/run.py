@@ -14,6 +14,7 @@ import tokfair
 from tokfair.core.display import made_distinct
 from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import StrPath, user_path
+from tokfair.counting.execution import Execution
 from tokfair.features.run.options import RunOptions
 from tokfair.measure import selection
 from tokfair.measure.inputs import Inputs
@@ -77,7 +78,13 @@ def execute(options: RunOptions, when_readable: Callable[[Answer], None] | None 
         check_target(Path(folder))
     result = Result.of(inputs.measure())
     if folder:
-        _save(result, user_path(folder), contents, when_readable and partial(when_readable, result))
+        _save(
+            result,
+            user_path(folder),
+            contents,
+            inputs.execution,
+            when_readable and partial(when_readable, result),
+        )
     return result
 
 
@@ -98,16 +105,17 @@ def _save(
     result: Result,
     folder: Path,
     contents: Contents,
+    execution: Execution,
     when_readable: Callable[[], None] | None = None,
 ) -> None:
     """If --relative-to names a default tokenizer that was skipped, the rest is still written."""
     base = contents.relative_to
     if base is None or base in result.manifest["tokenizers"]:
-        write_result(result, folder, contents, when_readable=when_readable)
+        write_result(result, folder, contents, when_readable=when_readable, execution=execution)
         return
     others = figure_names(named_groups=True, relative=False)
     without = replace(contents.only(others), relative_to=None)
-    write_result(result, folder, without, when_readable=when_readable)
+    write_result(result, folder, without, when_readable=when_readable, execution=execution)
     raise UnavailableError(
         f"{base} could not be downloaded, so {folder} has no view relative to it. "
         f"Add another with `tokfair report {folder} --relative-to LABEL`."
@@ -132,7 +140,7 @@ def _run_each_corpus(inputs: Inputs, contents: Contents) -> Answer:
         results.append(Result.of(one.measure()))
         if output:
             own = contents.only(figure_names(named_groups=True, relative=True))
-            _save(results[-1], output / "results" / folder, own)
+            _save(results[-1], output / "results" / folder, own, inputs.execution)
 
     comparison = tokfair.compare(results)
     if output:

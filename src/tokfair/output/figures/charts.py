@@ -157,6 +157,11 @@ def lay_out(figure: Figure) -> None:
     """Give the Axes their final size now."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+        for ax in figure.axes:
+            # The solver's last digits vary between runs, and would change a file's bytes.
+            left, bottom, width, height = np.round(ax.get_position(original=True).bounds, 5)
+            ax.set_position((left, bottom, width, height))
+            ax.set_in_layout(True)
 
 
 def save(figure: Figure, files: Iterable[Path]) -> None:

@@ -1,11 +1,9 @@
 """Measure and wrap text. Characters that DejaVu Sans lacks are drawn in an installed font."""
 
 import atexit
-import shutil
-import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -24,6 +22,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath, text_to_path
 
 from tokfair.core.display import printable
+from tokfair.core.folders import scratch_folder
 
 SIZE = 7.5  # points
 _LONGEST_LABEL = 44
@@ -114,12 +113,19 @@ def _latin_file(bold: bool) -> Path:
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
     subsetter = subset.Subsetter(options)
     subsetter.populate(text="".join(_LATIN))
-    file = Path(tempfile.mkdtemp(prefix="tokfair-font-"), _file(bold).name)
-    atexit.register(shutil.rmtree, file.parent, ignore_errors=True)
+    file = _folder_until_exit() / _file(bold).name
     with subset.load_font(_file(bold), options) as whole:
         subsetter.subset(whole)
         whole.save(file)
     return file
+
+
+@cache
+def _folder_until_exit() -> Path:
+    """One folder for all fonts, since a PDF lists its fonts in the order of their paths."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_folder())
 
 
 @cache
