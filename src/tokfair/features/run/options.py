@@ -27,7 +27,11 @@ DEFAULT_OUTPUT = "tokfair-result"
 
 ConfigArgument = Annotated[
     Any,
-    Flag("A TOML file, or a built-in config: flores200, petrov2023.", "CONFIG", positional=True),
+    Flag(
+        "A TOML file, or a built-in config: flores200, leaderboard, petrov2023.",
+        "CONFIG",
+        positional=True,
+    ),
 ]
 RelativeTo = Annotated[
     Any,
