@@ -92,6 +92,7 @@ def test_claude_is_sent_to_the_service(name):
         ("lama-4", "Did you mean 'llama-4'", "gemma"),
         ("meta-llama/llama-5", "Did you mean 'llama-", "gemma"),
         ("cl100k_bse", "Did you mean 'cl100k_base'", "anthropic"),
+        ("gtp2", "Did you mean 'gpt2'", "gemma"),
         ("grok-4", "Unknown tokenizer", "Did you mean"),
         ("glm-4", "Unknown tokenizer", "Did you mean"),
     ],
@@ -111,6 +112,14 @@ def test_a_copy_of_a_pinned_file_answers_to_its_name(name, data, tmp_path, monke
     assert found.name == name
     downloads.keep(copy, found.hashes[0])
     assert locate(TokenizerSpec(source=name), offline=True).fingerprint == found.fingerprint
+
+
+@pytest.mark.parametrize("name", ["texts", "texts/table.csv"])
+def test_a_corpus_in_the_configs_place_gets_a_hint(name, cli, tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / "table.csv").write_text("en,de\na,b\n")
+    done = cli("run", name)
+    assert done.returncode == 2 and f"--corpus {name}." in " ".join(done.stderr.split())
 
 
 def test_gemma_3_is_downloaded_from_the_ungated_address(latin_model, monkeypatch, tmp_path):

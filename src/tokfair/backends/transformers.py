@@ -30,7 +30,8 @@ class PythonTokenizer(Tokenizer):
     def encode(self, texts: Sequence[str]) -> Encoded:
         own = self._tokenizer
         ids = [own.convert_tokens_to_ids(self._tokens(text)) for text in texts]
-        known = ([index for index in each if index != own.unk_token_id] for each in ids)
+        unknown = own.unk_token_id  # a slow property
+        known = ([index for index in each if index != unknown] for each in ids)
         decoded = Texts.of(own.decode(each, clean_up_tokenization_spaces=False) for each in known)
         return replace(from_lists(ids, None), decoded=decoded)
 

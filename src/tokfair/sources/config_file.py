@@ -1,5 +1,6 @@
 """Read a config from a file, or one of the built-in ones."""
 
+import shlex
 from os import PathLike
 from pathlib import Path
 
@@ -26,8 +27,22 @@ def load_config(source: StrPath | None = None) -> Config:
     path = user_path(source) if user_path(source).is_file() else built_in.get(str(source).lower())
     if path is None:
         hint = f"Give a TOML file or one of: {', '.join(built_in)}."
+        hint += _corpus_hint(source)
         raise unknown_name("config", str(source), built_in, hint)
-    return _resolve_paths(validate(Config, read_toml(path), path), path.parent)
+    try:
+        table = read_toml(path)
+    except InputError as error:
+        if path.suffix == ".toml":
+            raise
+        raise InputError(f"{error}{_corpus_hint(source)}") from None
+    return _resolve_paths(validate(Config, table, path), path.parent)
+
+
+def _corpus_hint(source: StrPath) -> str:
+    """A corpus is easily given in the config's place."""
+    if not user_path(source).exists():
+        return ""
+    return f" To measure it as a corpus, write --corpus {shlex.quote(str(source))}."
 
 
 def _resolve_paths(config: Config, folder: Path) -> Config:

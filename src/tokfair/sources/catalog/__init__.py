@@ -1,5 +1,6 @@
 """Tokenizers and corpora that tokfair knows by name, as pinned TOML data."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -127,6 +128,7 @@ def unknown_tokenizer(name: str, hint: str = "", others: Iterable[str] = ()) -> 
     if service := _SERVICES.get(family):
         hint = f"Its maker's service can count it: -t {service}:{_last_part(name)}. {hint}"
     near = get_close_matches(model, _same_maker(family, others), cutoff=0.5)
+    near = near or [entry for entry in tokenizers() if _is_typo_of(name.lower(), entry)]
     suggestion = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
     return InputError(f"Unknown tokenizer {name!r}.{suggestion} {hint}".strip())
 
@@ -158,6 +160,13 @@ def _same_maker(family: str, others: Iterable[str]) -> list[str]:
     families = {model_names.family(name): maker for name, maker in reversed(makers.items())}
     nearest = get_close_matches(family, families, n=1, cutoff=0.75)
     return [name for name, maker in makers.items() if nearest and maker == families[nearest[0]]]
+
+
+def _is_typo_of(typed: str, name: str) -> bool:
+    """Whether the spellings are close. A different version number is not a typo."""
+    if re.findall(r"\d+", typed) != re.findall(r"\d+", name):
+        return False
+    return sorted(typed) == sorted(name) or bool(get_close_matches(typed, [name], cutoff=0.75))
 
 
 def _last_part(name: str) -> str:
