@@ -7,6 +7,7 @@ import pytest
 import tokenizers
 from sentencepiece import SentencePieceProcessor
 
+import tokfair
 from tokfair.backends import locate
 from tokfair.backends.identity import describe
 from tokfair.backends.live import adapt
@@ -74,6 +75,22 @@ def test_sentencepiece_roles_are_the_librarys(data):
     ids = {"bos": library.bos_id(), "eos": library.eos_id(), "unk": library.unk_id()}
     assert {role: found["special"][piece] for role, piece in found["roles"].items()} == ids
     assert found["ids"] == [[0, library.get_piece_size() - 1]]
+
+
+def test_the_settings_and_template_of_a_gguf_are_compared(write_gguf, tmp_path):
+    tokens = ["<unk>", "<s>", "</s>", "▁", *(f"<0x{byte:02X}>" for byte in range(256))]
+    vocabulary = {"model": "llama", "tokens": tokens, "scores": [0.0] * len(tokens)}
+    vocabulary["token_type"] = [2, 3, 3, 1, *[6] * 256]
+
+    def model(name, template, add_eos):
+        others = {"tokenizer.chat_template": template}
+        return write_gguf(tmp_path / name, others=others, add_eos_token=add_eos, **vocabulary)
+
+    old, new = model("old.gguf", "a", False), model("new.gguf", "b", True)
+    assert tokfair.check(old, new, corpus={"en": ["a b"]}, keep_pipeline=True).failures == (
+        "new: GGUF:add_eos_token was false and is now true",
+        'new: GGUF:tokenizer.chat_template was "a" and is now "b"',
+    )
 
 
 def test_an_open_vocabulary_has_none():

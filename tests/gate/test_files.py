@@ -207,6 +207,11 @@ def test_dropout_that_the_baseline_has_too_passes(letters):
     assert tokfair.check("t.json", "t.json", corpus="texts", keep_pipeline=True)
 
 
+def test_a_run_warns_of_garbled_tokens():
+    result = tokfair.run(corpus=CASES / "corpus", tokenizers=CASES / "added-words-garble" / "new")
+    assert any('"Fähre" as "F\ufffdhre"' in warning for warning in result.warnings)
+
+
 def test_a_word_that_only_the_config_adds_is_checked_for_garbling():
     old = CASES / "added-words-garble" / "old"
     shutil.copytree(old, "model")

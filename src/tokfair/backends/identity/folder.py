@@ -140,7 +140,8 @@ def _gguf_settings(file: Path) -> KeyValues:
 
     found = metadata.read(file, lists=False)
     scalars = {key: value for key, value in found.keys.items() if not isinstance(value, list)}
-    return {key: as_value(value) for key, value in sorted(scalars.items())}
+    settings: KeyValues = {key: as_value(value) for key, value in sorted(scalars.items())}
+    return settings | {key: _template_lines(text) for key, text in sorted(found.templates.items())}
 
 
 def _has_byte_level_decoder(files: Mapping[str, KeyValues]) -> bool:
