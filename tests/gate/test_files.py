@@ -207,6 +207,19 @@ def test_dropout_that_the_baseline_has_too_passes(letters):
     assert tokfair.check("t.json", "t.json", corpus="texts", keep_pipeline=True)
 
 
+def test_a_sentencepiece_models_record_of_its_training_is_not_compared():
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    old = CASES / "config-eos" / "old"
+    shutil.copytree(old, "model")
+    model = ModelProto.FromString((old / "tokenizer.model").read_bytes())
+    model.trainer_spec.input.append("more.txt")
+    model.trainer_spec.unk_surface = "?"
+    write("tokenizer.model", model.SerializeToString())
+    (failure,) = check(old, "model", **STRICT).failures
+    assert "tokenizer.model:trainer_spec.unk_surface was not set" in failure
+
+
 def test_a_run_warns_of_garbled_tokens():
     result = tokfair.run(corpus=CASES / "corpus", tokenizers=CASES / "added-words-garble" / "new")
     assert any('"Fähre" as "F\ufffdhre"' in warning for warning in result.warnings)

@@ -25,7 +25,7 @@ def problem(baseline, candidate, **options):
     [
         ({"languages": ["de"]}, "Languages vanished: Russian (rus_Cyrl)"),
         ({"tokenizers": ["chars"]}, "Tokenizers vanished: bytes"),
-        ({"tokenizers": ["chars", "bytes=gone.json"]}, "In the candidate, bytes failed"),
+        ({"tokenizers": ["chars", "bytes=gone.json"]}, "The candidate 'gone.json' could not be"),
         ({"reference": "de"}, "`reference` is eng_Latn in the baseline and deu_Latn"),
         ({"normalize": "NFC"}, "`normalize` is None in the baseline and NFC"),
         ({"joined": True}, "`joined`"),
@@ -35,6 +35,10 @@ def problem(baseline, candidate, **options):
 )
 def test_a_difference_is_named(changes, expected):
     assert expected in problem(run(), run(**changes))
+
+
+def test_another_corpus_is_not_reported_as_vanished_languages():
+    assert "vanished" not in problem(run(tokenizers="chars"), "chars", corpus={"en": ["a"]})
 
 
 def test_edited_text_is_told_from_a_vanished_language():
@@ -51,8 +55,10 @@ def test_a_tokenizer_that_fails_on_one_language_is_not_comparable():
     def picky(text):
         return len(text.encode("ascii"))
 
-    assert "picky failed on Russian" in problem("chars", picky, corpus="texts")
-    assert "In the baseline" in problem(picky, "chars", corpus="texts")
+    assert "candidate 'picky' could not be measured on Russian" in problem(
+        "chars", picky, corpus="texts"
+    )
+    assert "The baseline 'picky'" in problem(picky, "chars", corpus="texts")
 
 
 @pytest.mark.parametrize("name", ["baseline.toml", "old/result", "baseline"])

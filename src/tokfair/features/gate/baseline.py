@@ -84,7 +84,7 @@ def baseline(
     else:
         inherits = earlier is not None and not options.config
         try:
-            side = Setup(options, earlier).measure(options.source, "run")
+            side = Setup(options, earlier).measure(options.source, "tokenizer")
         except InputError as error:
             hint = f" The rest of the settings come from {path}; delete it to start again."
             raise InputError(f"{error}{hint * inherits}") from None

@@ -20,6 +20,12 @@ from tokfair.features.gate.snapshot import Identity, Value
 
 _CONFIG, _TOKEN_MAP = "tokenizer_config.json", "special_tokens_map.json"
 _WHERE_IT_WAS_SAVED = ("name_or_path", "special_tokens_map_file", "is_local", "local_files_only")
+# What a SentencePiece model records about its training run. No runtime or converter reads it.
+_TRAINING_RECORD = re.compile(
+    r"trainer_spec\.(input|input_format|input_sentence_size|shuffle_input_sentence|model_prefix"
+    r"|character_coverage|max_sentence_length|num_threads|num_sub_iterations|shrinking_factor"
+    r"|seed_sentencepiece_size|hard_vocab_limit|train_extremely_large_corpus)"
+)
 _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 # A token that is not measured must look like this, so that ordinary text does not contain it.
 # T5 counts its <extra_id_N> tokens, and does not load if the list has one too many.
@@ -81,6 +87,8 @@ class FileComparison:
 
     def _is_harmless(self, name: str, key: str, old: Value | None, new: Value | None) -> bool:
         if name == _CONFIG and key in _WHERE_IT_WAS_SAVED:
+            return True
+        if name == "tokenizer.model" and _TRAINING_RECORD.fullmatch(key):
             return True
         if name == _CONFIG and key in self._defaults and None in (old, new):
             return (old or new) == as_value(self._defaults[key])

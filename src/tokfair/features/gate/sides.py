@@ -56,8 +56,8 @@ class Side:
 
     @classmethod
     def of(cls, result: Result, role: str, live: Mapping[str, Source], *, offline: bool) -> Self:
-        if failed := result.failures:
-            raise NotComparableError(*(f"In the {role}, {line}" for line in failed))
+        if result.failures:
+            raise NotComparableError(*_failure_lines(result, role))
         return cls(Snapshot.of(result), role, result, live, offline)
 
     def tokenizer(self, label: str) -> Tokenizer:
@@ -83,7 +83,7 @@ class Side:
             raise UnavailableError(f"The {role} gives only counts.")
         if label in self.live:
             return self.live[label]
-        advice = f"Give that tokenizer itself as the {role}."
+        advice = f"For the details, pass that tokenizer's file in place of the saved {role}."
         try:
             source = locate(origin.spec(label), offline=self.offline or not download)
         except TokfairError:
@@ -205,6 +205,16 @@ def _require_baseline(given: Any) -> None:
         raise NotComparableError(missing)
 
 
+def _failure_lines(result: Result, role: str) -> Iterator[str]:
+    failed = result.premiums[result.premiums["status"] == "failed"]
+    for (label, reason), cells in failed.groupby(["tokenizer", "reason"], sort=False):
+        source = result.manifest["tokenizers"][label]["source"]
+        name = label if source.startswith("<") else source  # an object has only a label
+        is_everywhere = len(cells) == len(result.manifest["languages"])
+        where = "" if is_everywhere else f" on {listed(cells['name'])}"
+        yield f"The {role} {name!r} could not be measured{where}: {reason}"
+
+
 def _raise_if_unloadable(result: Result, live: Mapping[str, Source]) -> None:
     """A missing file or a Git LFS pointer is a fault of the checkout, and not a regression."""
     errors = {}
@@ -220,7 +230,7 @@ def _raise_if_unloadable(result: Result, live: Mapping[str, Source]) -> None:
                 backend = "huggingface" if is_unrecognised else measured["backend"]
                 errors[label] = list(load_errors(file, backend))
     if any(errors.values()):
-        raise UnloadableError(errors, *result.failures)
+        raise UnloadableError(errors, *_failure_lines(result, "candidate"))
 
 
 def refuse_measuring_options(options: SideOptions) -> None:
@@ -276,7 +286,11 @@ def _corpus_differences(old: Snapshot, name: str, digests: Mapping[str, str]) ->
         if code in digests and digests[code][:HASH_DIGITS] != text.digest
     ]
     if (gone or edited) and name != old.corpus_name:
-        yield f"The corpus is {old.corpus_name} in the baseline and {name} in the candidate."
+        yield (
+            f"The corpus is {old.corpus_name} in the baseline and {name} in the candidate. "
+            "Use the baseline's corpus by leaving out --corpus, or write a new baseline."
+        )
+        return
     for codes, what in ((gone, "Languages vanished"), (edited, "The corpus has different text")):
         if codes:
             named = listed((f"{old.languages[c].name} ({c})" for c in codes), MOST_NAMED)
