@@ -275,7 +275,7 @@ def test_test_sentences_inside_longer_lines_are_not_trained_on(repair, base, tmp
 
     trained = repair(corpus=joined, test=TRAIN).path
     warnings = " ".join(tokfair.run(tokenizers=trained, corpus=TEST).warnings)
-    assert "was trained on 24 of these 36 segments" in warnings
+    assert "was trained on at least 24 of these 36 segments" in warnings
     assert "was trained on" not in " ".join(tokfair.run(tokenizers=trained, corpus=TRAIN).warnings)
 
 

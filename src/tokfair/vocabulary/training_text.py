@@ -57,22 +57,22 @@ def warnings(sources: Mapping[str, Source], corpus: Corpus) -> list[Note]:
     if not records:
         return []
     digests = list(_digests(text for texts in corpus.texts.values() for text in texts if text))
-    return [
-        Note(
-            f"{label} was trained on {'at least ' * (len(record) >= _MAX_DIGESTS)}{seen:,} of "
-            f"these {len(digests):,} segments (all languages together), so its counts are too low. "
-            "Measure it on other text.",
-            "trained_on_corpus",
-            label,
+    notes = []
+    for label, record in records.items():
+        as_lines = sum(whole in record for whole, _ in digests)
+        # A segment may have been part of a longer line. Its sentences show that, but can miss some.
+        seen = sum(
+            whole in record or record.issuperset(parts or [whole]) for whole, parts in digests
         )
-        for label, record in records.items()
-        if (seen := sum(_is_seen(*each, record) for each in digests))
-    ]
-
-
-def _is_seen(whole: bytes, sentences: Sequence[bytes], record: set[bytes]) -> bool:
-    """A segment may have been part of a longer training line, or spread over several."""
-    return whole in record or (bool(sentences) and record.issuperset(sentences))
+        is_exact = seen == as_lines and len(record) < _MAX_DIGESTS
+        if seen:
+            text = (
+                f"{label} was trained on {'' if is_exact else 'at least '}{seen:,} of these "
+                f"{len(digests):,} segments (all languages together), so its counts are too low. "
+                "Measure it on other text."
+            )
+            notes.append(Note(text, "trained_on_corpus", label))
+    return notes
 
 
 def _stamped_digests(source: Source) -> set[bytes]:
