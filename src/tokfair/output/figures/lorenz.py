@@ -71,8 +71,8 @@ def _frame(ax: Axes) -> None:
     ax.plot([0, 1], [0, 1], color=FAINT, linewidth=0.6, zorder=1.5)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.set(xlabel="Share of languages, cheapest first", ylabel="Share of tokens")
+    ax.set(xticks=[0, 0.25, 0.5, 0.75, 1], yticks=[0.25, 0.5, 0.75, 1])  # one 0% serves both
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
