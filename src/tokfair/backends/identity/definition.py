@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -59,6 +59,13 @@ class Definition:
         ids = np.sort(np.fromiter(self.tokens, np.int64))
         runs = np.split(ids, np.flatnonzero(np.diff(ids) > 1) + 1)
         return [[int(run[0]), int(run[-1])] for run in runs]
+
+    def without_low_added_scores(self) -> Self:
+        """A copy that ignores added tokens which entered the vocabulary below all its scores."""
+        scores, added = self.traits.get("scores", {}), self.traits.get("added tokens", {})
+        lowest = min((score for index, score in scores.items() if index not in added), default=0)
+        kept = {index: score for index, score in scores.items() if score >= lowest}
+        return replace(self, traits={**self.traits, "scores": kept})
 
     def repeated_merges(self, first: int) -> list[str]:
         """The merges after the `first` ones that repeat one of them, and so override its rank."""

@@ -165,6 +165,9 @@ def _ids_and_pipeline(
             return
         vocabulary = definition.vocabulary_digest(before.ids)
         pipeline = definition.pipeline_digests(before.ids, before.merges)
+        if pipeline.get("scores") != before.pipeline.get("scores"):  # as after a Unigram's repair
+            lenient = definition.without_low_added_scores()
+            pipeline = lenient.pipeline_digests(before.ids, before.merges)
         repeated = definition.repeated_merges(before.merges)
     file = after.main_file or "tokenizer"
     if vocabulary != before.vocabulary:
