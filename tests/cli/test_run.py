@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import tokfair
+from tokfair.core.config import TokenizerSpec
 
 CONTRACT = "tokenizer,language,name,tokens,reference_tokens,premium,low,high,lost,status,"
 
@@ -52,6 +53,16 @@ def test_with_no_network_the_defaults_are_skipped_in_one_line(tmp_path, dead_add
     assert "Traceback" not in done.stderr
     coverage = tokfair.load(tmp_path / "out").summary.set_index("tokenizer")["coverage"]
     assert (coverage["chars"], coverage["bytes"], "gpt2" in coverage) == (34, 34, False)
+
+
+def test_a_view_relative_to_a_skipped_default_fails_and_keeps_the_counts(cli, monkeypatch):
+    defaults = (TokenizerSpec(source="gemma3"), TokenizerSpec(source="bytes"))
+    for module in ("selection", "runner"):
+        monkeypatch.setattr(f"tokfair.measure.{module}.default_tokenizers", lambda: defaults)
+    monkeypatch.setenv("TOKFAIR_CACHE", "empty")
+    done = cli("run", "--offline", "--no-report", "--relative-to", "gemma3")
+    assert (done.returncode, "no view relative to it" in done.stderr) == (3, True)
+    assert tokfair.load("tokfair-result").summary["tokenizer"].tolist() == ["bytes"]
 
 
 def test_tables_are_byte_identical_whatever_the_workers_or_the_cache(cli, hub):

@@ -40,11 +40,13 @@ def _print_premiums(result: Result) -> None:
     if len(names) > _FEW_LANGUAGES:
         speakers = result.premiums.groupby("language")["speakers"].first().fillna(0)
         codes = sorted(codes, key=lambda code: -speakers[code])[:_WIDELY_SPOKEN]
-        which = "most widely spoken" if speakers[codes].all() else f"of {len(names)}"
-        heading += f", for {'the ' * bool(speakers[codes].all())}{len(codes)} {which} languages"
+        if speakers[codes].all():
+            heading += f", {len(codes)} most spoken languages"
+        else:
+            heading += f", {len(codes)} of {len(names)} languages"
     if len(labels) > _MOST_COLUMNS:
         labels = (summary_tables.leaders(result) or labels)[:_MOST_COLUMNS]
-        heading += f" and the first {counted(len(labels), 'tokenizer')}"
+        heading += f", first {counted(len(labels), 'tokenizer')}"
     _say(f"{heading}:")
     summary_tables.premiums(result, codes=codes, labels=labels).print()
     _say("")

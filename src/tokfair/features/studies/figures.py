@@ -46,7 +46,7 @@ def gaps(runs: Runs, style: Style, ax: UsersAxes = None) -> Figure:
             moves = 100 * (both["premium_other"] / both["premium"] - 1)
             for (place, tokenizer), apart in product(enumerate(labels), (False, True)):
                 chosen = (both["tokenizer"] == tokenizer) & (both["disjoint"] == apart)
-                look = axes.dots(place, 0.9) | {"alpha": 0.9 if apart else 0.3}
+                look: dict[str, Any] = axes.dots(place, 0.9) | {"alpha": 0.9 if apart else 0.3}
                 panel.plot(both.loc[chosen, "premium"], moves[chosen], **look)
             axes.premium_axis(panel, both["premium"], f"Premium on {label(first)} (log scale)")
             reach = 1.08 * max([1, *moves.abs()])

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
@@ -44,7 +45,7 @@ _LOOK = {
     **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
     **dict.fromkeys(["xtick.bottom", "ytick.left", "legend.frameon"], False),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size", "legend.borderpad"], 0),
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "axes.axisbelow": True,
     "axes.grid": True,
     "axes.titlesize": "medium",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from statistics import median
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -117,14 +118,18 @@ def _dot_plot(
 def _with_intervals(ax: Axes, place: int, rows: Sequence[tuple[float, list[Row]]]) -> None:
     look = axes.dots(place)
     if lines := [(y, c["low"], c["high"]) for y, [c] in rows if c["low"] is not None]:
-        ax.hlines(*zip(*lines, strict=True), colors=look["color"], linewidth=1)
+        heights, lows, highs = zip(*lines, strict=True)
+        ax.hlines(heights, lows, highs, colors=look["color"], linewidth=1)
     ax.plot([cell["premium"] for _, [cell] in rows], [y for y, _ in rows], **look)
 
 
 def _with_medians(ax: Axes, place: int, rows: Sequence[tuple[float, list[Row]]]) -> None:
     spread = [(cell["premium"], y) for y, cells in rows if len(cells) > 1 for cell in cells]
     if spread:
-        small = axes.dots(0, 0.5) | {"color": axes.dots(place)["color"], "alpha": 0.45}
+        small: dict[str, Any] = axes.dots(0, 0.5) | {
+            "color": axes.dots(place)["color"],
+            "alpha": 0.45,
+        }
         ax.plot(*zip(*spread, strict=True), **small)
     medians = [median(cell["premium"] for cell in cells) for _, cells in rows]
     ax.plot(medians, [y for y, _ in rows], zorder=3, **axes.dots(place, 1.1))

@@ -108,7 +108,7 @@ def _name_dots(
     def in_points(x: float, y: float) -> list[float]:
         return list(ax.transData.transform((x, y)) * points_per_pixel)
 
-    left, bottom, right, top = ax.bbox.extents * points_per_pixel
+    left, bottom, right, top = np.array(ax.bbox.extents) * points_per_pixel
     dots = [in_points(x, y) for _, x, y in names]
     taken: list[Box] = [(x - 3.5, y - 3.5, x + 3.5, y + 3.5) for x, y in dots]
     taken += [(left, y, right, y) for _, y in (in_points(1, level) for level in levels)]

@@ -134,7 +134,7 @@ def _cheapest(result: Result) -> Iterator[Headline]:
 
 def _reversals(result: Result, first: str) -> list[str]:
     """Below the first row too, the more even of two tokenizers can cost more in every language."""
-    others = set(summary_tables.leaders(result)) - {first}
+    others = {row["tokenizer"] for row in _contenders(result)} - {first}
     return [
         f"{pair['fairer']} is more even than {cheaper}, but needs more tokens in all "
         f"{pair['languages']} languages."
@@ -163,7 +163,7 @@ def _most_expensive(result: Result) -> Headline:
         subjects.append(subject)
         sentences.append(sentence)
         first = summary_tables.standings(result)[0]
-        if first["worst_language"] not in ("", worst[0]["language"]) and first["worst"] > 1:
+        if (first["worst"] or 0) > 1 and first["worst_language"] != worst[0]["language"]:
             sentences.append(
                 f"Under {first['tokenizer']} alone, {names[first['worst_language']]} pays most "
                 f"({first['worst']:.2f}×)."
