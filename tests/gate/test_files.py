@@ -87,6 +87,7 @@ def test_reported_regressions_fail_and_name_their_cause(case, cause):
     assert verdict.exit_status == 1 and any(cause in line for line in verdict.failures)
     lenient = check(saved, new)
     assert lenient.passed == (case != "added-words-garble")
+    assert lenient.passed or "Improved" not in str(lenient)
     assert cause in str(lenient) and "no change" not in str(lenient)
 
 

@@ -155,7 +155,11 @@ def _piece(piece: TokenUse) -> list[str]:
 
 def _pair_blocks(pair: TokenizerPair, rows: int | None) -> Iterator[Block]:
     outcomes = Counter(change.outcome for change in pair.changes)
-    summary = ", ".join(f"{n} {outcome}" for outcome, n in outcomes.items())
+    words, sections = {outcome: outcome for outcome in outcomes}, _SECTIONS
+    if any(each.rule == "max_round_trip_fall" and not each.waiver for each in pair.breaches):
+        # Fewer tokens are no improvement if they decode to other text.
+        words["better"], sections = "with fewer tokens", _SECTIONS | {"better": "Fewer tokens"}
+    summary = ", ".join(f"{n} {words[outcome]}" for outcome, n in outcomes.items())
     if outcomes.keys() == {"same"}:
         differs = pair.is_modified or any(change.same_ids is False for change in pair.changes)
         summary = f"the same counts in {counted(outcomes['same'], 'language')}"
@@ -172,7 +176,7 @@ def _pair_blocks(pair: TokenizerPair, rows: int | None) -> Iterator[Block]:
         yield f"There are {rest:,} more differences, which --json lists."
     if key := next((each.key for each in breaches if each.key and not each.waiver), None):
         yield f"To accept an intended difference, add a waiver with keys = [{as_value(key)}]."
-    for outcome, title in _SECTIONS.items():
+    for outcome, title in sections.items():
         if changes := [change for change in pair.changes if change.outcome == outcome]:
             if shown := changes[:rows]:
                 yield _language_table(title, shown, with_premiums=len(pair.changes) > 1)

@@ -37,3 +37,17 @@ def test_the_baselines_digests_still_tell_its_tokenizer_from_another(cli):
     file = Path("t.json")
     file.write_text(file.read_text().replace('"a": 1, "b": 2', '"a": 2, "b": 1'))
     assert cli(*check).returncode == 1
+
+
+def test_warnings_of_format_2_know_their_tokenizer():
+    about = [note.tokenizer for note in tokfair.load(FORMAT_2 / "result").warnings]
+    assert about.count("t") == 1 and None in about
+
+
+def test_format_3_opens_whole_and_agrees_with_its_baseline(cli):
+    shutil.copytree(FORMAT_2.with_name("format3"), ".", dirs_exist_ok=True)
+    result = tokfair.load("result")
+    assert result.counts.query("tokenizer == 'model'")["tokens"].tolist() == [3, 2, 2, 3, 2]
+    assert {(note.kind, note.tokenizer) for note in result.warnings} >= {("round_trip", "model")}
+    check = ["check", "baseline.toml", "result", "--keep-ids", "--keep-pipeline"]
+    assert cli(*check).returncode == 0
