@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from tokfair.backends.base import Encoded, Source, Tokenizer, from_lists
@@ -29,7 +29,8 @@ class PythonTokenizer(Tokenizer):
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         own = self._tokenizer
-        ids = [own.convert_tokens_to_ids(self._tokens(text)) for text in texts]
+        id_of = cache(own.convert_tokens_to_ids)
+        ids = [list(map(id_of, self._tokens(text))) for text in texts]
         unknown = own.unk_token_id  # a slow property
         known = ([index for index in each if index != unknown] for each in ids)
         decoded = Texts.of(own.decode(each, clean_up_tokenization_spaces=False) for each in known)
