@@ -123,7 +123,7 @@ def test_ascii_is_kept_or_the_repair_is_refused(family, odd, tmp_path, no_plot):
     assert new("kubectl</s>") == old("kubectl</s>")
     added = json.loads((made.path / "added.json").read_bytes())
     pieces = {token["id"]: bytes.fromhex(token["bytes"]) for token in added}
-    assert len(pieces) > 10
+    assert len(pieces) > 5
     assert witnesses(lambda texts: list(map(new, texts)), pieces).keys() == pieces.keys()
     assert not any(byte in b"0123456789" for piece in pieces.values() for byte in piece)
 

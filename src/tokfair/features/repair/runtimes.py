@@ -16,6 +16,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tokfair.backends import Tokenizer, locate
 from tokfair.backends import tokenizers_api as api
 from tokfair.backends.gguf import tokenizer as gguf
+from tokfair.backends.gguf.metadata import ADDED, CONTROL, NORMAL, UNKNOWN
 from tokfair.backends.huggingface import HuggingFace
 from tokfair.backends.pretokenizer import split_by
 from tokfair.core.config import TokenizerSpec
@@ -169,7 +170,7 @@ class RuntimeChecks:
             "tokens": [piece.piece for piece in proto.pieces],
             "scores": [piece.score for piece in proto.pieces],
             "token_type": kinds,
-            "unknown_token_id": kinds.index(gguf.UNKNOWN),
+            "unknown_token_id": kinds.index(UNKNOWN),
             "add_space_prefix": rules.add_dummy_prefix,
             "remove_extra_whitespaces": rules.remove_extra_whitespaces,
             "precompiled_charsmap": rules.precompiled_charsmap,
@@ -206,13 +207,13 @@ class RuntimeChecks:
     def _as_gguf_bpe(self, pre_tokenizer: str) -> Tokenizer:
         entries = self._tokenizer.entries
         added = self._tokenizer.settings["added_tokens"]
-        kinds = {t["content"]: gguf.CONTROL if t.get("special") else gguf.ADDED for t in added}
+        kinds = {t["content"]: CONTROL if t.get("special") else ADDED for t in added}
         tokens = sorted(entries, key=entries.__getitem__)
         keys = {
             "model": "gpt2",
             "pre": pre_tokenizer,
             "tokens": tokens,
-            "token_type": [kinds.get(token, gguf.NORMAL) for token in tokens],
+            "token_type": [kinds.get(token, NORMAL) for token in tokens],
             "merges": list(self._tokenizer.merges),
         }
         return _gguf_tokenizer(keys)
