@@ -142,6 +142,7 @@ def copied_entry_notes(
     That needs text which the added token itself misses: a longer word if it is `single_word`, or
     another spelling that the normaliser turns into it.
     """
+    assert unrepaired.pieces is not None
     texts = []
     for entry in vocabulary.copied_entries:
         spelled = unrepaired.pieces.bytes_at(vocabulary.ids[entry]).decode(errors="ignore").strip()
@@ -173,6 +174,7 @@ def _probe_tokens(
     The probe has Khmer, Chinese and Bulgarian words, so for BPE the test is exact: a merge applies
     only to two neighbouring tokens, or to a whole word.
     """
+    assert unrepaired.pieces is not None
     probe = converter_probe()
     parts = _WordParts(splitter, [(0, probe)])
     pieces = map(unrepaired.pieces.bytes_at, unrepaired.encode([probe]).rows()[0])
