@@ -80,8 +80,8 @@ def test_it_converts_to_gguf_and_llama_cpp_runs_it(adapted, flores, tmp_path):
     from transformers import AutoTokenizer
 
     llama_cpp = pytest.importorskip("llama_cpp", reason="needs llama-cpp-python")
-    if not (source := os.environ.get("TOKFAIR_LLAMA_CPP_SOURCE")):
-        pytest.skip("needs llama.cpp's converter: set TOKFAIR_LLAMA_CPP_SOURCE to its source")
+    if not (source := os.environ.get("TOKFAIR_LLAMA_CPP")):
+        pytest.skip("needs llama.cpp's converter: set TOKFAIR_LLAMA_CPP to its source")
     converter, file = Path(source, "convert_hf_to_gguf.py"), tmp_path / "adapted.gguf"
     options = ["--outfile", file, "--outtype", "f16"]
     subprocess.run([sys.executable, converter, adapted.path, *options], check=True)
