@@ -68,15 +68,19 @@ def adapt(given):
     return adapted
 
 
-@torch.no_grad()
 def seconds_to_generate(language_model, text):
-    """One token at a time with the cache, as in generation, but forced to produce this text."""
-    cache, ids = None, [language_model.start_id, *language_model.encode([text])[0]]
+    """With transformers' `generate`, which is allowed only this text's next token at each step."""
+    ids = [language_model.start_id, *language_model.encode([text])[0]]
     start = time.process_time()
-    for token in ids[:-1]:
-        output = language_model.model(torch.tensor([[token]]), past_key_values=cache)
-        output.logits[0, -1].argmax()
-        cache = output.past_key_values
+    [generated] = language_model.model.generate(
+        torch.tensor([ids[:1]]),
+        attention_mask=torch.tensor([[1]]),
+        do_sample=False,
+        max_new_tokens=len(ids) - 1,
+        pad_token_id=ids[0],
+        prefix_allowed_tokens_fn=lambda _, so_far: [ids[len(so_far)]],
+    )
+    assert generated.tolist() == ids
     return time.process_time() - start
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _EXIT_STATUS = {"failed": 1, "not comparable": 3, "passed": 0}  # the worst comes first
 _CAUTION = (
     "Bits per byte is not task accuracy. The base had no training on this text, so a gain does "
-    "not come from the tokenizer alone."
+    "not come from the tokenizer alone, and text of another kind may fare worse."
 )
 
 
