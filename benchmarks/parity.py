@@ -154,7 +154,6 @@ def with_code(folder, test):
     also, ratios = ["--also", folder / "python"], {}
     for name, flags in (
         ("default", []),
-        ("code-5", [*also, "--also-share", "0.05"]),
         ("code", also),
         ("code-20", [*also, "--also-share", "0.2"]),
     ):
