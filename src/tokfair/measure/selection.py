@@ -1,8 +1,12 @@
 """Which tokenizers and languages the user asked for, including sets such as `script:Deva`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tokfair.backends import Source, label_of
 from tokfair.core import languages, progress
@@ -15,6 +19,7 @@ from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import PlainText
 from tokfair.metrics.groups import KINDS, Groups, grouped, script_title
 from tokfair.sources import catalog
+from tokfair.vocabulary.words import document_numbers
 
 _LINES_FOR_SCRIPT = 200
 
@@ -57,6 +62,27 @@ def choose_languages(
 ) -> list[str]:
     """The labels that `-l` asks for, `script:Deva` and the like included; with no query, all."""
     return _sets(corpus, groups or {}).find(list(queries) or corpus.texts)
+
+
+def label_in(text: Corpus | PlainText, language: str) -> str | None:
+    """The text's own label for a language, if it has that language."""
+    with suppress(InputError):
+        return text.find(language)
+    return None
+
+
+def name_with_splits(text: Corpus | PlainText) -> str:
+    splits = dict.fromkeys(getattr(text, "splits", None) or ())
+    return f"{text.name} ({', '.join(splits)})" if any(splits) else text.name
+
+
+def held_out_fifth(corpus: Corpus, seed: int) -> NDArray[np.bool_]:
+    """Which segments belong to a seeded fifth of the documents. `repair` and `adapt` test on it."""
+    documents = np.array(document_numbers(corpus) or range(len(corpus)))
+    if documents.max() < 4:
+        raise InputError(f"{corpus.name} is too short to hold a fifth out. Give a --test.")
+    shuffled = np.random.RandomState(seed).permutation(documents.max() + 1)
+    return np.isin(documents, shuffled[: len(shuffled) // 5])
 
 
 def resolved(config: Config, corpus: Corpus) -> Config:

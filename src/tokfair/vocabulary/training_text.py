@@ -6,7 +6,7 @@ A stamp holds a digest of each training segment and of each of its sentences, an
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from unicodedata import normalize

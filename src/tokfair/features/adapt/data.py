@@ -4,7 +4,6 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,14 +15,14 @@ from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import PlainText
 from tokfair.features.adapt.options import AdaptOptions
 from tokfair.measure.inputs import Inputs
-from tokfair.measure.selection import find_reference
+from tokfair.measure.selection import find_reference, held_out_fifth, label_in, name_with_splits
 from tokfair.vocabulary.held_out import HeldOutText
 
 MAX_TRAINING_BYTES = 20_000_000  # all languages together; a CPU needs hours for this much
 
 
 @dataclass(frozen=True)
-class NewToken:
+class AddedToken:
     pieces: tuple[int, ...]  # the old ids that it replaces; none if the base could not spell it
     language: str
 
@@ -32,7 +31,7 @@ class NewToken:
 class RepairFolder:
     path: Path
     first_id: int
-    tokens: Sequence[NewToken]
+    tokens: Sequence[AddedToken]
 
     @property
     def end(self) -> int:
@@ -64,7 +63,7 @@ def read_repair(path: Path) -> RepairFolder:
             csv.DictReader(io.StringIO(read_text(path / "added.csv"), newline=""), restval="")
         )
         ids = [int(row["id"]) for row in rows]
-        tokens = [NewToken(tuple(map(int, r["replaces"].split())), r["language"]) for r in rows]
+        tokens = [AddedToken(tuple(map(int, r["replaces"].split())), r["language"]) for r in rows]
     except (KeyError, ValueError, csv.Error):
         raise InputError(f"{path / 'added.csv'} is damaged. Run the repair again.") from None
     if not ids:
@@ -78,8 +77,8 @@ def read_repair(path: Path) -> RepairFolder:
 def read_data(inputs: Inputs, options: AdaptOptions, repair: RepairFolder) -> AdaptData:
     """No segment of the test is trained on, even if the training corpus holds it too."""
     source = inputs.training_text(plain=options.plain)
-    own_reference = _label(source, inputs.config.reference)
-    repaired = {t.language: _label(source, t.language) for t in repair.tokens if t.language}
+    own_reference = label_in(source, inputs.config.reference)
+    repaired = {t.language: label_in(source, t.language) for t in repair.tokens if t.language}
     wanted = inputs.languages(source) if inputs.config.languages else repaired.values()
     codes = [code for code in dict.fromkeys(wanted) if code and code != own_reference]
     if not codes:
@@ -89,12 +88,12 @@ def read_data(inputs: Inputs, options: AdaptOptions, repair: RepairFolder) -> Ad
         )
 
     if test := inputs.second_corpus(options.test, options.test_split):
-        test_name = _with_splits(test)
+        test_name = name_with_splits(test)
     else:
-        test_name = f"a seeded fifth of {_with_splits(source)}"
+        test_name = f"a seeded fifth of {name_with_splits(source)}"
         test = _fifth(source, inputs.config.seed)
     reference = find_reference(test, inputs.config.reference)
-    found = {code: _label(test, code) for code in codes}
+    found = {code: label_in(test, code) for code in codes}
     labels = {code: label for code, label in found.items() if label and test.texts[label].data}
     if not set(labels.values()) - {reference}:
         raise InputError(f"{test.name} has none of the languages to train: {listed(codes)}.")
@@ -130,7 +129,7 @@ def read_data(inputs: Inputs, options: AdaptOptions, repair: RepairFolder) -> Ad
     notes = [f"{concern}: {listed(which)}." for concern, which in concerns.items() if which]
     notes += source.notes
     scored = evenly_spaced(test, options.test_segments)
-    name = _with_splits(source)
+    name = name_with_splits(source)
     return AdaptData(training, reference_training, name, test, test_name, scored, notes)
 
 
@@ -139,10 +138,10 @@ def evenly_spaced(corpus: Corpus, most: int) -> Corpus:
     return corpus.take(range(0, len(corpus), math.ceil(len(corpus) / most)))
 
 
-def document_numbers(corpus: Corpus, fewest: int = 2) -> list[int]:
+def document_numbers(corpus: Corpus) -> list[int]:
     """The number of each segment's document. With too few documents, each segment is its own."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(corpus.documents or ()))}
-    if len(numbers) < fewest:
+    if len(numbers) < 2:
         return list(range(len(corpus)))
     return [numbers[name] for name in corpus.documents or ()]
 
@@ -154,11 +153,7 @@ def _fifth(source: Corpus | PlainText, seed: int) -> Corpus:
             f"{source.name} is plain text, and the evaluation needs translations. "
             "Give parallel text with --test, such as --test flores200."
         )
-    numbers = np.array(document_numbers(source, fewest=5))
-    if numbers.max() < 4:
-        raise InputError(f"{source.name} is too short to hold a fifth out. Give a --test.")
-    drawn = np.random.RandomState(seed).permutation(numbers.max() + 1)
-    return source.take(np.flatnonzero(np.isin(numbers, drawn[: len(drawn) // 5])).tolist())
+    return source.take(np.flatnonzero(held_out_fifth(source, seed)).tolist())
 
 
 def _first_lines(lines: Iterable[str], limit: int) -> tuple[list[str], bool]:
@@ -170,14 +165,3 @@ def _first_lines(lines: Iterable[str], limit: int) -> tuple[list[str], bool]:
         kept.append(line)
         limit -= len(line.encode())
     return kept, True
-
-
-def _label(text: Corpus | PlainText, language: str) -> str | None:
-    with suppress(InputError):
-        return text.find(language)
-    return None
-
-
-def _with_splits(text: Corpus | PlainText) -> str:
-    splits = dict.fromkeys(getattr(text, "splits", None) or ())
-    return f"{text.name} ({', '.join(splits)})" if any(splits) else text.name

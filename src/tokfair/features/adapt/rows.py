@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from tokfair.core.errors import InputError
-from tokfair.features.adapt.data import NewToken, RepairFolder
+from tokfair.features.adapt.data import AddedToken, RepairFolder
 
 # How quickly a token's own offset moves, and one that it shares with tokens that start or end
 # alike. The offsets of its language have a weight of 1.
@@ -31,7 +31,7 @@ class NewRows:
         weights = vocabulary_weights(model)
         # A tokenizer may have ids that its model has no rows for. Those get rows too.
         self.first, self.end = min(repair.first_id, len(weights["input"])), repair.end
-        tokens = [*[NewToken((), "")] * (repair.first_id - self.first), *repair.tokens]
+        tokens = [*[AddedToken((), "")] * (repair.first_id - self.first), *repair.tokens]
         features, shares = _features(tokens, counts[self.first : self.end])
         self._features, self._shares = features.to(model.device), shares.to(model.device)
 
@@ -131,7 +131,7 @@ def _without_weight(layer: Any) -> Any:
     return deepcopy(layer, {id(layer.weight): nn.Parameter(torch.empty(0))})
 
 
-def _mean(old: Tensor, token: NewToken, decay: float, typical: Tensor) -> Tensor:
+def _mean(old: Tensor, token: AddedToken, decay: float, typical: Tensor) -> Tensor:
     pieces = [piece for piece in token.pieces if piece < len(old)]
     if not pieces:
         return typical.mean(dim=0)
@@ -140,7 +140,7 @@ def _mean(old: Tensor, token: NewToken, decay: float, typical: Tensor) -> Tensor
     return mean
 
 
-def _features(tokens: Sequence[NewToken], counts: Tensor) -> tuple[Tensor, Tensor]:
+def _features(tokens: Sequence[AddedToken], counts: Tensor) -> tuple[Tensor, Tensor]:
     """For each token, the numbers of the offsets that it adds up, and the share of each."""
     frequency = counts.float().log1p()
     frequency = (frequency - frequency.mean()) / frequency.std(correction=0).clamp(min=1e-3)

@@ -40,7 +40,7 @@ class Limit:
 
 
 @dataclass(frozen=True)
-class Limits:
+class SizeLimits:
     tokenizer: str
     tokens: float
     percentile: float
@@ -50,7 +50,7 @@ class Limits:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SizeAdvice(Advice):
-    _limits: Limits
+    _limits: SizeLimits
     _needed: list[str]
 
     @property
@@ -101,7 +101,7 @@ def size(
 
 def find_limits(
     totals: Totals, label: str, codes: Sequence[str], size: float, percentile: float
-) -> Limits:
+) -> SizeLimits:
     withheld, share = totals.tokenizers[label].withheld, percentile / 100
     # A new text is shorter than the longest of n texts with probability n / (n + 1).
     needed = math.ceil(round(share / (1 - share), 6))
@@ -125,10 +125,10 @@ def find_limits(
             thin=bool(totals.low_sample([code])),
         )
 
-    return Limits(label, size, percentile, needed, [limit(code) for code in codes])
+    return SizeLimits(label, size, percentile, needed, [limit(code) for code in codes])
 
 
-def _notes(limits: Limits, totals: Totals) -> list[str]:
+def _notes(limits: SizeLimits, totals: Totals) -> list[str]:
     notes, size = [], limits.tokens
     if few := [limit for limit in limits.languages if limit.too_few]:
         texts = listed(f"{limit.texts:,} in {limit.name}" for limit in few)
@@ -185,7 +185,7 @@ def _runs(edges: Floats, length: float) -> tuple[NDArray[np.intp], NDArray[np.in
     return starts, np.where(wanted - edges[under] < edges[over] - wanted, under, over)
 
 
-def _print_limits(limits: Limits, totals: Totals) -> None:
+def _print_limits(limits: SizeLimits, totals: Totals) -> None:
     size, share = limits.tokens, f"{limits.percentile:g}%"
     reference = totals.names[totals.reference]
     say(f"Limits under {limits.tokenizer} that hold {share} of texts like the corpus's.", "")

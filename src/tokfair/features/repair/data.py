@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, compress, repeat
@@ -16,7 +15,7 @@ from tokfair.core.texts import Texts
 from tokfair.corpora import load_corpus
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import PlainText
-from tokfair.measure.selection import choose_languages
+from tokfair.measure.selection import choose_languages, held_out_fifth, label_in, name_with_splits
 from tokfair.vocabulary import words
 from tokfair.vocabulary.held_out import HeldOutText
 from tokfair.vocabulary.merge_learner import TrainingLanguage
@@ -115,7 +114,7 @@ class RepairData:
 
 def split_data(text: Corpus | PlainText, test: Corpus | None, config: Config) -> RepairData:
     """Without a test corpus, a fifth of `text` is held out."""
-    reference = _label(text, config.reference)
+    reference = label_in(text, config.reference)
     chosen = choose_languages(text, config.languages, config.groups)
     codes = [code for code in chosen if code != reference]
     if not codes:
@@ -127,19 +126,14 @@ def split_data(text: Corpus | PlainText, test: Corpus | None, config: Config) ->
     return _split_plain_text(text, codes, reference, config)
 
 
-def name_with_splits(text: Corpus | PlainText) -> str:
-    splits = dict.fromkeys(getattr(text, "splits", None) or ())
-    return f"{text.name} ({', '.join(splits)})" if any(splits) else text.name
-
-
 def _with_test(
     text: Corpus | PlainText, codes: list[str], in_text: str | None, test: Corpus, config: Config
 ) -> RepairData:
-    if not (reference := _label(test, config.reference)):
+    if not (reference := label_in(test, config.reference)):
         raise InputError(
             f"{test.name} has no {config.reference}. Name the reference with --reference."
         )
-    found = {code: _label(test, code) for code in codes}
+    found = {code: label_in(test, code) for code in codes}
     labels = {code: label for code, label in found.items() if label and label != reference}
     if not labels:
         raise InputError(f"{test.name} has none of the languages to repair: {listed(codes)}.")
@@ -150,11 +144,7 @@ def _with_test(
 
 
 def _split_corpus(corpus: Corpus, codes: list[str], reference: str, config: Config) -> RepairData:
-    documents = np.array(words.document_numbers(corpus) or range(len(corpus)))
-    if documents.max() < 4:
-        raise InputError(f"{corpus.name} is too short to hold a fifth out. Give a --test.")
-    shuffled = np.random.RandomState(config.seed).permutation(documents.max() + 1)
-    is_test = np.isin(documents, shuffled[: len(shuffled) // 5])
+    is_test = held_out_fifth(corpus, config.seed)
     chosen = corpus.select([reference, *codes])
     test, rest = (chosen.take(np.flatnonzero(rows).tolist()) for rows in (is_test, ~is_test))
     labels, name = {code: code for code in codes}, f"a seeded fifth of {corpus.name}"
@@ -199,9 +189,3 @@ def _fifth(lines: Iterable[str], seed: int) -> Texts:
         if (size := size + len(line)) > _MAX_HELD_OUT_CHARACTERS:
             break
     return Texts.of(held_out)
-
-
-def _label(text: Corpus | PlainText, language: str) -> str | None:
-    with suppress(InputError):
-        return text.find(language)
-    return None
