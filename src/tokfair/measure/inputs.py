@@ -90,16 +90,18 @@ class Inputs:
         """The corpus as text to train on, which does not have to be parallel."""
         spec = self.config.corpus
         if self.texts is None:
-            return load_text(spec, plain=plain, offline=self.execution.offline)
-        if isinstance(self.texts, Mapping):
+            text = load_text(spec, plain=plain, offline=self.execution.offline)
+        elif isinstance(self.texts, Mapping):
             texts = {c: self._load(spec, {c: lines}).texts[c] for c, lines in self.texts.items()}
-            is_parallel = len({len(each) for each in texts.values()}) <= 1
-            return (
-                PlainText(_IN_MEMORY, texts)
-                if plain or not is_parallel
-                else Corpus(_IN_MEMORY, texts)
-            )
-        return PlainText(_IN_MEMORY, self.corpus.texts) if plain else self.corpus
+            if len({len(each) for each in texts.values()}) > 1:
+                text = PlainText(_IN_MEMORY, texts)
+            else:
+                text = Corpus(_IN_MEMORY, texts)
+        else:
+            text = self.corpus
+        return (
+            PlainText(selection.name_with_splits(text), text.texts, text.notes) if plain else text
+        )
 
     def second_corpus(self, given: Any, split: str | None, flag: str = "--test") -> Corpus | None:
         """A corpus such as `--test`. A split alone means that split of the main corpus."""

@@ -179,9 +179,7 @@ def print_comparison(found: Comparison, request: Request, totals: Totals) -> Non
     if len(models) <= _MAX_DETAILED:
         say(*map(_details, models))
     else:
-        say(
-            "--json gives each model's prices, price comments and tokenizer source."
-        )
+        say("--json gives each model's prices, price comments and tokenizer source.")
     say(*_left_out(found.left_out), *totals.basis())
 
 

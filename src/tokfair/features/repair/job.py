@@ -10,13 +10,14 @@ from tokfair.core.errors import InputError, UnavailableError
 from tokfair.core.files import write_atomically
 from tokfair.corpora.notes import about
 from tokfair.features.repair import outcome
-from tokfair.features.repair.data import RepairData, name_with_splits
+from tokfair.features.repair.data import RepairData
 from tokfair.features.repair.model_files import ModelFiles
 from tokfair.features.repair.options import RepairOptions
 from tokfair.features.repair.protection import ProtectedText, copied_entry_notes
 from tokfair.features.repair.runtimes import RuntimeChecks
 from tokfair.measure import runner
 from tokfair.measure.inputs import Inputs
+from tokfair.measure.selection import name_with_splits
 from tokfair.result import Result
 from tokfair.vocabulary import training_text
 from tokfair.vocabulary.choosing import choose_tokens, drop_unreachable, longest_tokens

@@ -18,10 +18,9 @@ from tokfair.features.train.options import TrainOptions
 from tokfair.features.train.text import (
     Model,
     TrainingText,
-    label_in,
-    name_with_splits,
     too_little_text,
 )
+from tokfair.measure.selection import label_in, name_with_splits
 from tokfair.vocabulary.choosing import drop_unreachable
 from tokfair.vocabulary.editable import NewToken
 from tokfair.vocabulary.merge_learner import MergeLearner, TrainingLanguage
@@ -39,7 +38,7 @@ def train(
     text: TrainingText, balance: Corpus | None, layout: Layout, options: TrainOptions
 ) -> Model:
     """`balance` is the parallel text that the user named for balancing, if any."""
-    if balance is None and isinstance(text.source, Corpus) and not options.plain:
+    if balance is None and isinstance(text.source, Corpus):
         balance = text.source
     density, notes = _content_per_byte(balance, list(text.weights))
     also = _AlsoText(_files(options.also))

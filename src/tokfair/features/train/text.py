@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -16,6 +15,7 @@ from tokfair.core.languages import named
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.notes import about
 from tokfair.corpora.plain import PlainText
+from tokfair.measure.selection import label_in
 from tokfair.vocabulary.held_out import HeldOutText
 from tokfair.vocabulary.private_text import public_parts
 from tokfair.vocabulary.words import NumberedLines, numbered_lines
@@ -142,17 +142,6 @@ def public_text(text: Segments) -> list[Segment]:
     if not public:
         raise InputError("No text is left once addresses, URLs, keys and long numbers are removed.")
     return public
-
-
-def label_in(corpus: Corpus, language: str) -> str | None:
-    with suppress(InputError):
-        return corpus.find(language)
-    return None
-
-
-def name_with_splits(source: Corpus | PlainText) -> str:
-    splits = dict.fromkeys(source.splits or ()) if isinstance(source, Corpus) else {}
-    return f"{source.name} ({', '.join(splits)})" if any(splits) else source.name
 
 
 def too_little_text(filled: int, size: int, min_documents: int, min_count: int = 1) -> InputError:

@@ -22,9 +22,10 @@ from tokfair.features.train import entropy, parity, spm, wordpiece
 from tokfair.features.train.answer import TRAINED, Trained
 from tokfair.features.train.byte_level import Layout
 from tokfair.features.train.options import TrainOptions
-from tokfair.features.train.text import Model, TrainingText, label_in, name_with_splits
+from tokfair.features.train.text import Model, TrainingText
 from tokfair.measure import runner, selection
 from tokfair.measure.inputs import Inputs
+from tokfair.measure.selection import label_in, name_with_splits
 from tokfair.result import Result
 from tokfair.vocabulary.training_text import is_stamped, parse_weights, stamp
 
