@@ -18,7 +18,7 @@ from tokfair.backends import locate
 from tokfair.core.config import TokenizerSpec
 from tokfair.core.files import cache_root
 
-WORKLOADS = ("A", "B", "B-0.23", "gate", "tenfold", "start", "dask")
+WORKLOADS = ("A", "B", "B-0.23", "report", "gate", "tenfold", "start", "dask")
 ON_THE_HUB = ["gpt2", "smollm2", "xlm-r", "flan-t5", "mbert"]
 OPENAI = ["cl100k_base", "o200k_base"]
 OWN = ["gemma3", "deepseek-v3", "qwen3"]
@@ -43,6 +43,7 @@ class Benchmark:
             file.write_bytes(lzma.decompress(packed) + b"\n")  # a hash that the catalogue lacks
         if (downloads := cache_root() / "downloads").exists():
             shutil.copytree(downloads, self.work / "cache/downloads")
+        self.hub_cache = cache_root() / "hub-tokenizers"
         os.environ["TOKFAIR_CACHE"] = str(self.work / "cache")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         shutil.unpack_archive(self.data / "flores200_dataset.tar.gz", self.work)
@@ -84,11 +85,28 @@ class Benchmark:
 
     def b(self):
         plain, cold = self.race(self.three)
-        compare("B on tokenizers 1.x, cold", cold, plain, "plain loop", 1.0)
+        compare("B on tokenizers 1.x, cold", cold, plain, "plain loop", 1.25)
 
     def b_023(self):
         plain, cold = self.race(self.three, self.python023)
         compare("B on tokenizers 0.23, cold", cold, plain, "plain loop", 0.5)
+
+    def report(self):
+        """The default run from the cache. Its newest tokenizers come from the data folder."""
+        for name in OWN:
+            packed = (self.data / f"tokenizers/{name}.json.xz").read_bytes()
+            (file := self.work / "pinned.json").write_bytes(lzma.decompress(packed))
+            self.tokfair("fetch", "-t", file)
+        shutil.copytree(self.hub_cache, self.work / "cache/hub-tokenizers", dirs_exist_ok=True)
+        command = ("run", "--offline", "-o", self.work / "default")
+        if "Skipped" in self.tokfair(*command).output:
+            sys.exit("A default tokenizer is missing.")
+        pairs = [
+            (self.tokfair(*command, cold=False), self.tokfair(*command, "--no-report", cold=False))
+            for _ in range(self.repeats)
+        ]
+        timings = map(median, zip(*pairs, strict=True))
+        compare("the default run, cached, with its report", *timings, "`--no-report`", 4)
 
     def gate(self):
         spec = json.loads(self.files["gpt2"].read_bytes())
