@@ -19,7 +19,7 @@ from tokfair.corpora import load_corpus
 from tokfair.features.advice import leaderboard
 from tokfair.features.advice.size import find_limits
 from tokfair.features.advice.totals import Totals, sum_up
-from tokfair.metrics.keys import keys
+from tokfair.metrics.language_facts import keys
 
 TOKENIZER, PERCENTILE, SIZES = "o200k_base", 95, (30, 100, 500)
 MOST_TEXTS = 100  # of each language and size, spread over the held-out text

@@ -9,9 +9,7 @@ import pytest
 
 import tokfair
 from tokfair.core.languages import Language
-from tokfair.metrics.keys import keys
-from tokfair.metrics.kinship import kinship
-from tokfair.metrics.speakers import speakers
+from tokfair.metrics.language_facts import keys, kinship, speakers
 from tokfair.sources import catalog
 
 

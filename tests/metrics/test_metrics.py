@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokfair
-from tokfair.metrics.bootstrap import Bootstrap, interval
+from tokfair.metrics.bootstrap import Bootstrap, holm, interval
 from tokfair.metrics.ranking import gini
-from tokfair.metrics.significance import holm
 
 
 def cells(corpus, tokenizers="bytes", **settings):

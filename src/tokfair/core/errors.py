@@ -15,7 +15,7 @@ class InputError(TokfairError):
 
 
 class UnavailableError(TokfairError):
-    """Something that is needed could not be fetched, reached or written."""
+    """Something that is needed could not be fetched, reached, written or compared."""
 
     exit_status = 3
 

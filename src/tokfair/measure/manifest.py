@@ -14,7 +14,7 @@ from tokfair.core.notes import Note, as_notes
 from tokfair.core.version import METRIC_VERSION, __version__
 from tokfair.corpora.corpus import Corpus
 from tokfair.counting.cell import Counted, Failure, Key, Outcome
-from tokfair.metrics.speakers import speakers
+from tokfair.metrics.language_facts import speakers
 from tokfair.result import FORMAT_VERSION, schema
 
 _LIBRARIES = ("numpy", "pandas", "tiktoken", "tokenizers", "sentencepiece", "langcodes")

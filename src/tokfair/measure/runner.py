@@ -21,7 +21,7 @@ from tokfair.counting.tally import round_trip_warnings
 from tokfair.measure.manifest import TokenizerCounts, describe_run
 from tokfair.measure.scoring import score
 from tokfair.measure.selection import default_tokenizers, labelled, resolved
-from tokfair.metrics.evidence import is_thin
+from tokfair.metrics.premiums import is_thin
 from tokfair.result import Result
 from tokfair.vocabulary import training_text
 

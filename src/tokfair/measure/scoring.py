@@ -11,9 +11,9 @@ from tokfair.core.notes import Note
 from tokfair.corpora.corpus import digest_of
 from tokfair.metrics.bootstrap import Bootstrap
 from tokfair.metrics.comparisons import comparison_rows
+from tokfair.metrics.language_facts import speakers
 from tokfair.metrics.premiums import Row, premium_rows
 from tokfair.metrics.profile import Profile
-from tokfair.metrics.speakers import speakers
 from tokfair.metrics.summary import summary_rows
 from tokfair.result import Result, schema
 

@@ -1,5 +1,6 @@
-"""Resample documents. One seed gives the same draws to every language and tokenizer."""
+"""Intervals and significance, by resampling. One seed gives every cell the same draws."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+SIGNIFICANCE = 0.05
 _BOUNDS = (2.5, 97.5)
 _WEIGHTS_AT_ONCE = 2_000_000
 
@@ -62,3 +64,30 @@ def interval(draws: Floats) -> Floats:
         bounds[:, partly] = np.nanpercentile(columns[:, partly], _BOUNDS, axis=0)
     shaped: Floats = bounds.reshape(2, *draws.shape[1:])
     return shaped
+
+
+def p_value(difference: float, drawn: Floats) -> float:
+    """Two-sided, from the difference in each draw; NaN if nothing could be drawn.
+
+    It uses the normal curve, since 1,000 draws cannot show the small p that Holm's method needs.
+    """
+    if difference == 0:
+        return 1.0
+    drawn = drawn[~np.isnan(drawn)]
+    if len(drawn) < 2:
+        return math.nan
+    error = drawn.std(ddof=1)
+    return float(f"{math.erfc(abs(difference) / error / math.sqrt(2)):.6g}") if error else 0.0
+
+
+def holm(p: Floats) -> Floats:
+    """Each p, corrected for testing them all."""
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def stands(p_holm: Floats) -> NDArray[np.bool_]:
+    """Which differences are significant. With one document there is no p, and all of them count."""
+    return ~(p_holm >= SIGNIFICANCE)

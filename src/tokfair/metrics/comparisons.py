@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tokfair.metrics.bootstrap import Bootstrap, Floats, interval
+from tokfair.metrics.bootstrap import Bootstrap, Floats, holm, interval, p_value, stands
 from tokfair.metrics.premiums import Row
 from tokfair.metrics.profile import Profile
 from tokfair.metrics.ranking import gini, gini_draws
-from tokfair.metrics.significance import holm, p_value, stands
 
 
 def comparison_rows(

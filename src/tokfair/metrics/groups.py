@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from tokfair.core.errors import InputError, unknown_name
 from tokfair.core.languages import Language, script_name
-from tokfair.metrics.kinship import kinship
-from tokfair.metrics.speakers import speakers
+from tokfair.metrics.language_facts import kinship, speakers
 
 KINDS = ("script", "family", "macroarea", "speakers", "group")
 UNKNOWN = "Unknown"

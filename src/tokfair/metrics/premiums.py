@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tokfair.core.counts import SIZES, Cell, Counts
 from tokfair.core.languages import Language, has_spaces
 from tokfair.metrics.bootstrap import Bootstrap, Floats, interval
-from tokfair.metrics.evidence import is_thin
-from tokfair.metrics.keys import keys
-from tokfair.metrics.kinship import kinship
-from tokfair.metrics.speakers import speakers
+from tokfair.metrics.language_facts import keys, kinship, speakers
 
 Row = dict[str, Any]
+
+FEWEST_SEGMENTS = 30
+THIN_RULE = f"fewer than {FEWEST_SEGMENTS} segments, and under a quarter of the reference's"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def premium_rows(
     pairs = [_pair(counts, language, reference) for language in counts.languages]
     whole_reference = next(pair for pair in pairs if pair.language.code == reference)
     segments = {pair.language.code: int(pair.shared.sum()) for pair in pairs}
-    facts = language_facts(counts.languages, segments, reference)
+    facts = language_columns(counts.languages, segments, reference)
     rows, draws = [], {}
     for label, cells in counts.cells.items():
         base = cells[reference]
@@ -57,7 +57,7 @@ def premium_rows(
     return rows, draws
 
 
-def language_facts(
+def language_columns(
     languages: Sequence[Language], segments: Mapping[str, int], reference: str
 ) -> dict[str, Row]:
     """The columns that are the same under every tokenizer, by label."""
@@ -132,3 +132,8 @@ def _row(
         "floor": floor,
         "floor_premium": None if floor is None else floor / base_tokens,
     }
+
+
+def is_thin(segments: int, reference_segments: int) -> bool:
+    """Whether a language is "low sample", by the segments that it shares with the reference."""
+    return 0 < segments < min(FEWEST_SEGMENTS, reference_segments / 4)

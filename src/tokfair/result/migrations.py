@@ -6,7 +6,7 @@ import pandas as pd
 
 from tokfair.core.notes import Note
 from tokfair.metrics.comparisons import across_languages
-from tokfair.metrics.premiums import Row, language_facts
+from tokfair.metrics.premiums import Row, language_columns
 from tokfair.metrics.profile import Profile
 from tokfair.result import schema
 from tokfair.result.model import Result
@@ -21,7 +21,7 @@ def upgraded(result: Result) -> Result:
 def _to_format_2(result: Result) -> Result:
     manifest, reference, columns = result.manifest, result.reference, schema.tables(2)
     segments = dict(result.premiums[["language", "segments"]].to_numpy())
-    facts = language_facts(schema.languages(manifest), segments, reference)
+    facts = language_columns(schema.languages(manifest), segments, reference)
     # Format 1's figures included low-sample languages, so the derived ones must too.
     profiles = Profile.each(result.premiums.assign(thin=False, speakers=0), reference)
     costs = {label: each.mean_tokens(each.counted) for label, each in profiles.items()}

@@ -26,7 +26,7 @@ from tokfair.features.adapt.training import MAX_PASSES, Trainer, TrainingState, 
 from tokfair.measure import runner
 from tokfair.measure.inputs import Inputs, tokenizer_specs
 from tokfair.metrics.bootstrap import Bootstrap
-from tokfair.metrics.evidence import FEWEST_SEGMENTS
+from tokfair.metrics.premiums import FEWEST_SEGMENTS
 from tokfair.result import Result
 
 SUMMARY, PLOT, CHECKPOINT = "adapt.json", "adapt.png", "adapt-checkpoint.pt"

@@ -11,8 +11,7 @@ import numpy as np
 
 from tokfair.core.display import NOTHING, printable
 from tokfair.features.advice.totals import Totals
-from tokfair.metrics.bootstrap import Floats, interval
-from tokfair.metrics.significance import holm, p_value, stands
+from tokfair.metrics.bootstrap import Floats, holm, interval, p_value, stands
 from tokfair.output.answer import Answer
 
 if TYPE_CHECKING:

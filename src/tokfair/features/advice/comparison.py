@@ -71,7 +71,7 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     mix: Mapping[str, float]
     thin: list[str]
     sized_for: str | None  # the model in whose tokens the size is given
@@ -82,7 +82,7 @@ class Comparison:
 
 def compare(
     totals: Totals, offers: Sequence[Offer], mix: Mapping[str, float], work: Mapping[str, Workload]
-) -> Comparison:
+) -> ModelComparison:
     if not mix:
         raise InputError("To compare models, name the languages of the traffic, as in hi=60 en=40.")
     left_out = [
@@ -131,7 +131,7 @@ def compare(
         (o.name for o in offers if o.name in work and o.tokenizer == work[o.name].sized_by), None
     )
     rows = [row(name, order[0]) for name in order]
-    return Comparison(
+    return ModelComparison(
         mix, totals.low_sample(mix), first, work[first] if first else None, rows, left_out
     )
 
@@ -161,7 +161,7 @@ def _missing(
     return {"price": missing} if missing else {}
 
 
-def print_comparison(found: Comparison, request: Request, totals: Totals) -> None:
+def print_comparison(found: ModelComparison, request: Request, totals: Totals) -> None:
     say(_headline(found, totals))
     if models := found.models:
         say(sizing(found, request, totals), "")
@@ -183,12 +183,12 @@ def print_comparison(found: Comparison, request: Request, totals: Totals) -> Non
     say(*_left_out(found.left_out), *totals.basis())
 
 
-def comparison_basis(found: Comparison, request: Request, totals: Totals) -> list[str]:
+def comparison_basis(found: ModelComparison, request: Request, totals: Totals) -> list[str]:
     size = [sizing(found, request, totals)] if found.models else []
     return [*size, *_left_out(found.left_out), *totals.basis()]
 
 
-def _headline(found: Comparison, totals: Totals) -> str:
+def _headline(found: ModelComparison, totals: Totals) -> str:
     mix = mix_text(found.mix, totals)
     if not found.models:
         return f"No model here can be priced for {mix}."
@@ -208,7 +208,7 @@ def _headline(found: Comparison, totals: Totals) -> str:
     return headline
 
 
-def sizing(found: Comparison, request: Request, totals: Totals) -> str:
+def sizing(found: ModelComparison, request: Request, totals: Totals) -> str:
     if not (work := found.workload):
         return ""
     return (

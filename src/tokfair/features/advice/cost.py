@@ -12,7 +12,7 @@ from tokfair.core.files import StrPath, read_text, user_path
 from tokfair.features.advice import comparison, question
 from tokfair.features.advice.answer import Advice, flat_table
 from tokfair.features.advice.bill import Bill, make_bill, print_bill
-from tokfair.features.advice.comparison import Comparison, comparison_basis, print_comparison
+from tokfair.features.advice.comparison import ModelComparison, comparison_basis, print_comparison
 from tokfair.features.advice.offers import ModelFlags, Offer, PerModel, find_offers, listing_notes
 from tokfair.features.advice.options import CostOptions
 from tokfair.features.advice.question import Mix, ResultOrPath
@@ -47,7 +47,7 @@ class Prices(Advice):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SeveralModels(Prices):
-    _found: Comparison
+    _found: ModelComparison
 
     @property
     def table(self) -> "pd.DataFrame":

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from tokfair.core.errors import InputError
 from tokfair.features.advice.answer import Estimate, column_format, language_text, mix_text
 from tokfair.features.advice.bill import Bill
-from tokfair.features.advice.comparison import Comparison, sizing
+from tokfair.features.advice.comparison import ModelComparison, sizing
 from tokfair.features.advice.offers import Offer
 from tokfair.features.advice.request import Request, request_text
 from tokfair.features.advice.totals import Totals
@@ -30,7 +30,7 @@ class _Bar(NamedTuple):
 
 
 def draw_models(
-    found: Comparison, request: Request, totals: Totals, ax: Axes | None = None
+    found: ModelComparison, request: Request, totals: Totals, ax: Axes | None = None
 ) -> Figure:
     bars = [
         _Bar(

@@ -14,7 +14,7 @@ from tokfair.core.counts import Cell, Counts
 from tokfair.core.display import records
 from tokfair.core.languages import has_spaces
 from tokfair.metrics.bootstrap import Bootstrap, Floats
-from tokfair.metrics.evidence import is_thin
+from tokfair.metrics.premiums import is_thin
 from tokfair.sources import catalog
 
 if TYPE_CHECKING:  # importing it loads pandas, which the leaderboard does not need

@@ -11,7 +11,7 @@ from tokfair.core.config import Config, Settings, TokenizerSpec
 from tokfair.core.counts import Cell
 from tokfair.core.display import counted, records
 from tokfair.core.errors import InputError
-from tokfair.metrics.evidence import is_thin
+from tokfair.metrics.premiums import is_thin
 from tokfair.metrics.profile import Profile
 from tokfair.result import Result
 

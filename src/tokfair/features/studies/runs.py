@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from tokfair.core.errors import TokfairError, listed
+from tokfair.core.errors import UnavailableError, listed
 from tokfair.measure.scoring import narrowed
 from tokfair.result import Result, schema
 
@@ -18,10 +18,6 @@ _SETTINGS = {
 }
 
 
-class NotComparableError(TokfairError):
-    exit_status = 3
-
-
 @dataclass(frozen=True, eq=False)
 class Runs:
     results: Mapping[str, Result]  # by the name of the corpus
@@ -30,14 +26,14 @@ class Runs:
         references = {name: self.keys[name][each.reference] for name, each in self.results.items()}
         if len({tuple(key.split("_")[:2]) for key in references.values()}) > 1:  # en-US is English
             found = ", ".join(f"{key} in {name}" for name, key in references.items())
-            raise NotComparableError(f"The references differ: {found}. Run with one --reference.")
+            raise UnavailableError(f"The references differ: {found}. Run with one --reference.")
         if not self.tokenizers:
-            raise NotComparableError(
+            raise UnavailableError(
                 f"No tokenizer is in every result. {' '.join(self._unmatched_tokenizers())} "
                 "They are matched by label, so use the same one in each run: -t LABEL=TOKENIZER."
             )
         if not self.shared_keys:
-            raise NotComparableError("No language but the reference is in every result.")
+            raise UnavailableError("No language but the reference is in every result.")
 
     @property
     def first(self) -> Result:

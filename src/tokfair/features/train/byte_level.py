@@ -33,7 +33,7 @@ _PROBES = ["".join(each) for each in product("aZ7 \n.'\u093f", repeat=4)]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TokenizerLayout:
     """Ids 0 to 255 are the bytes. The merges follow, and the special tokens come last."""
 
     pattern: str

@@ -13,7 +13,7 @@ from tokfair.core.languages import named
 from tokfair.corpora import quality
 from tokfair.corpora.corpus import Corpus
 from tokfair.corpora.plain import files_under, read_lines
-from tokfair.features.train.byte_level import Layout
+from tokfair.features.train.byte_level import TokenizerLayout
 from tokfair.features.train.options import TrainOptions
 from tokfair.features.train.text import (
     Model,
@@ -35,7 +35,7 @@ _FIRST_CHUNKS = _STAMPED_LINES // _CHUNK_LINES
 
 
 def train(
-    text: TrainingText, balance: Corpus | None, layout: Layout, options: TrainOptions
+    text: TrainingText, balance: Corpus | None, layout: TokenizerLayout, options: TrainOptions
 ) -> Model:
     """`balance` is the parallel text that the user named for balancing, if any."""
     if balance is None and isinstance(text.source, Corpus):
@@ -122,7 +122,7 @@ def _content_per_byte(
 
 
 def _learn(
-    layout: Layout, languages: Mapping[str, TrainingLanguage], options: TrainOptions
+    layout: TokenizerLayout, languages: Mapping[str, TrainingLanguage], options: TrainOptions
 ) -> list[NewToken]:
     vocabulary, wanted = layout.vocabulary(), layout.merges_in(options.size)
     special = {token.encode() for token in layout.special}

@@ -20,7 +20,7 @@ from tokfair.corpora.corpus import Corpus
 from tokfair.counting.cell import Failure
 from tokfair.features.train import entropy, parity, spm, wordpiece
 from tokfair.features.train.answer import TRAINED, Trained
-from tokfair.features.train.byte_level import Layout
+from tokfair.features.train.byte_level import TokenizerLayout
 from tokfair.features.train.options import TrainOptions
 from tokfair.features.train.text import Model, TrainingText
 from tokfair.measure import runner, selection
@@ -84,7 +84,7 @@ def train(
     options.check()
     if options.rule.lower() not in RULES:
         raise unknown_name("rule", options.rule, RULES, "Give global or monotonic.")
-    layout = Layout.of(options) if options.kind == "parity" else None
+    layout = TokenizerLayout.of(options) if options.kind == "parity" else None
     inputs = Inputs.resolve(options)
     held_out = inputs.second_corpus(options.test, options.test_split)
     others = _tokenizers_to_compare(inputs, held_out)

@@ -4,8 +4,8 @@ import jinja2
 
 from tokfair.core.display import counted, number
 from tokfair.core.notes import Note
-from tokfair.metrics import kinship
-from tokfair.metrics.evidence import THIN_RULE
+from tokfair.metrics import language_facts
+from tokfair.metrics.premiums import THIN_RULE
 from tokfair.output import palette
 from tokfair.output.page.data import script_data
 from tokfair.output.page.findings import findings
@@ -38,7 +38,7 @@ def render(result: Result, title: str | None = None, relative_to: str | None = N
         headlines=statements,
         findings=findings(result),
         low_sample_rule=THIN_RULE,
-        families_credit=kinship.CREDIT,
+        families_credit=language_facts.CREDIT,
         summary=summary,
         places={row["tokenizer"]: _place(row["rank"], ranks) for row in summary},
         highest_gini=max(row["gini"] or 0 for row in summary) or 1,

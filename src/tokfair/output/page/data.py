@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from tokfair.core.counts import SIZES, Cell, Counts
 from tokfair.core.display import number, records
 from tokfair.core.languages import Language
-from tokfair.metrics.evidence import FEWEST_SEGMENTS
 from tokfair.metrics.groups import KINDS, grouped
+from tokfair.metrics.premiums import FEWEST_SEGMENTS
 from tokfair.output import palette
 from tokfair.output.page.search import search_terms
 from tokfair.output.page.sentences import sentences

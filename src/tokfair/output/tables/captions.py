@@ -6,8 +6,8 @@ from functools import partial
 
 from tokfair.core.display import Table, counted, markdown_text
 from tokfair.core.errors import InputError, unknown_name
-from tokfair.metrics import kinship
-from tokfair.metrics.significance import SIGNIFICANCE
+from tokfair.metrics import language_facts
+from tokfair.metrics.bootstrap import SIGNIFICANCE
 from tokfair.output.tables import headlines, pairs, summary_tables
 from tokfair.output.tables.summary_tables import Best
 from tokfair.result import Result
@@ -54,7 +54,11 @@ def captioned(
 
 
 def credit(kind: str) -> str:
-    credits = {"family": kinship.CREDIT, "macroarea": kinship.CREDIT, "speakers": "Speakers: CLDR."}
+    credits = {
+        "family": language_facts.CREDIT,
+        "macroarea": language_facts.CREDIT,
+        "speakers": "Speakers: CLDR.",
+    }
     return credits.get(kind, "")
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from tokfair.core import languages
 from tokfair.core.display import NOTHING, Table, counted, is_missing, number, records
-from tokfair.metrics.evidence import THIN_RULE
+from tokfair.metrics.premiums import THIN_RULE
 from tokfair.metrics.ranking import ranks
 from tokfair.result import Result, schema
 from tokfair.result.groups import by_group
