@@ -126,7 +126,9 @@ def test_the_guarantees_hold(name, request, tmp_path, monkeypatch):
     new = own_format(made.path, monkeypatch) or written
     first = made.as_json()["first_id"]
     assert made.verdict.passed, made.verdict
-    assert 600 < len(made.added) <= 1200
+    # A multilingual vocabulary already has most of what two documents of this text share.
+    least = 50 if name in ("qwen3.json", "gemma3.json", "mbert") else 600
+    assert least < len(made.added) <= 1200
     assert made.added["id"].tolist() == list(range(first, first + len(made.added)))
     assert made.table["lost_after"].sum() <= made.table["lost_before"].sum() / 2
 

@@ -102,7 +102,7 @@ def _key(rows: Sequence[Row], across: Mapping[str, float], languages: int) -> st
 def _name_dots(
     ax: Axes, names: Sequence[tuple[str, float, float]], levels: Sequence[float]
 ) -> None:
-    """Give each name the nearest free place inside the Axes, or failing that the nearest place."""
+    """Give each name the nearest free place inside the Axes, or else the place above its dot."""
     points_per_pixel, size = 72 / ax.figure.dpi, float(ax.xaxis.label.get_fontsize())
 
     def in_points(x: float, y: float) -> list[float]:
@@ -124,7 +124,8 @@ def _name_dots(
     for (name, *place), (x, y) in zip(names, dots, strict=True):
         extent = fonts.width(name, size) + 2, 1.25 * size
         free = (box for box in _places(x, y, *extent) if is_free(box, (x, y)))
-        box = next(free, next(_places(x, y, *extent)))
+        start = max(left, min(x - extent[0] / 2, right - extent[0]))
+        box = next(free, (start, y + 5, start + extent[0], y + 5 + extent[1]))
         taken.append(box)
         named.append(box)
         tip = np.clip((x, y), box[:2], box[2:])
