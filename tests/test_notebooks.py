@@ -46,7 +46,7 @@ def test_a_notebook_uses_only_public_names(path):
     assert not re.search(r"from tokfair|\._\w", code)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_paper_is_reproduced(tmp_path, data, flores_path, hub):
     notebook = read("reproduce_the_paper")
     code_cells(notebook)[0].source = f"corpus = {flores_path!r}"

@@ -13,7 +13,7 @@ import tokfair
 
 
 @pytest.mark.parametrize(
-    "wanted", [["eng", "spa-2", "mya"], pytest.param([], marks=pytest.mark.slow, id="all")]
+    "wanted", [["eng", "spa-2", "mya"], pytest.param([], marks=pytest.mark.release, id="all")]
 )
 def test_ntrex_totals_are_the_libraries_own(data, wanted):
     model = str(data / "tokenizers" / "llama2.model")
