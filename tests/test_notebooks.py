@@ -64,7 +64,7 @@ def test_own_data_is_measured_and_shown_as_a_table(tmp_path, hub):
     assert (tmp_path / "tokfair-result" / "premiums.csv").is_file()
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_study_ends_in_a_compiled_page(tmp_path, data, flores_path, hub):
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex on PATH")
@@ -76,7 +76,7 @@ def test_a_study_ends_in_a_compiled_page(tmp_path, data, flores_path, hub):
     assert "Dravidian" in shown(outputs, "text/html")
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_tokenizer_is_measured_repaired_and_gated(tmp_path, flores_path, hub):
     notebook = read("measure_repair_gate")
     code_cells(notebook)[0].source = f"corpus = {flores_path!r}"
@@ -86,7 +86,7 @@ def test_a_tokenizer_is_measured_repaired_and_gated(tmp_path, flores_path, hub):
     assert (tmp_path / "gpt2-repaired/added.csv").is_file()
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_tokenizer_is_trained_and_gated(tmp_path, flores_path, hub):
     notebook = read("train_and_gate")
     code_cells(notebook)[0].source = f"corpus = {flores_path!r}"

@@ -41,6 +41,7 @@ def test_it_is_frozen(result):
         result.premiums = None
 
 
+@pytest.mark.slow
 def test_every_figure_of_the_report_can_be_had_by_name(result, tmp_path):
     result.save(tmp_path / "out")
     names = [path.stem for path in tmp_path.glob("out/plots/*.png")]

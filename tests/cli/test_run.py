@@ -65,6 +65,7 @@ def test_a_view_relative_to_a_skipped_default_fails_and_keeps_the_counts(cli, mo
     assert tokfair.load("tokfair-result").summary["tokenizer"].tolist() == ["bytes"]
 
 
+@pytest.mark.slow
 def test_tables_are_byte_identical_whatever_the_workers_or_the_cache(cli, hub):
     base = ["run", "-t", "gpt2", "-t", "bytes", "--no-report", "-o"]
     for name, *flags in (("a", "--jobs", 1, "--no-cache"), ("b", "--jobs", 3), ("c",)):

@@ -144,6 +144,7 @@ def test_tokens_that_only_the_folder_lists_keep_their_ids(letters, place):
     assert bare.passed and any("a config adds" in note for note in bare.notes)
 
 
+@pytest.mark.slow
 def test_a_start_mark_that_only_the_config_asked_for_must_be_in_the_new_file(data, tmp_path):
     (old := tmp_path / "old").mkdir()
     shutil.copy(data / "tokenizers/llama2.model", old / "tokenizer.model")

@@ -36,6 +36,7 @@ def cells(figure):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("case", ["gaps", "all_failed", "odd_labels"])
+@pytest.mark.slow
 def test_a_figure_is_signed_and_has_clear_margins(request, tmp_path, case, name):
     result = request.getfixturevalue(case)
     (figure := result.plot(name)).savefig(tmp_path / "figure.png", dpi=72)

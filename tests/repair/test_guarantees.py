@@ -112,9 +112,8 @@ def marked(mark, *names):
     [
         "bpe with bytes",
         "unigram",
-        "r50k_base",
-        "bert-uncased",
-        *marked(pytest.mark.slow, "unigram with bytes", "llama2", "flan-t5", "smollm2"),
+        *marked(pytest.mark.slow, "r50k_base", "bert-uncased", "unigram with bytes", "llama2"),
+        *marked(pytest.mark.release, "flan-t5", "smollm2"),
         *marked(pytest.mark.release, "cl100k_base", "qwen3.json", "gemma3.json", "mbert"),
     ],
 )

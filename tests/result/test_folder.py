@@ -88,6 +88,7 @@ def test_another_folder_is_never_overwritten(cli):
     assert os.listdir("mine") == ["manifest.json"]  # noqa: PTH208
 
 
+@pytest.mark.slow
 def test_a_rerun_keeps_the_users_files_and_drops_stale_plots(cli):
     cli(*QUICK[:-1], "-o", "out")
     Path("out/plots/mine.txt").write_text("notes")
@@ -107,6 +108,7 @@ def test_format_1_opens_whole():
     assert (len(result.summary), len(result.comparisons)) == (3, 1)
 
 
+@pytest.mark.slow
 def test_format_1_still_gives_a_report(cli):
     shutil.copytree(FORMAT_1, "old")
     assert cli("report", "old").returncode == 0
