@@ -13,7 +13,7 @@ from tokfair.features.studies import agreement
 from tokfair.features.studies.runs import Runs
 from tokfair.features.studies.tables import sources
 from tokfair.output.figures import Style, axes, fonts
-from tokfair.output.figures.charts import Caption, blank, chart, top_of
+from tokfair.output.figures.charts import Caption, blank, chart
 from tokfair.output.figures.fonts import label
 from tokfair.output.palette import FAINT, SERIES
 from tokfair.output.tables.captions import credit
@@ -79,7 +79,8 @@ def medians(runs: Runs, kind: str, style: Style, ax: UsersAxes = None) -> Figure
     across = 1 if is_narrow and is_short else min(count, max(3, math.ceil(math.sqrt(count))))
     down = math.ceil(count / across)
     width = style.width_for(name_width + across * panel_width)
-    height = down * (len(groups) * _ROW + 44) + axes.legend_height(corpora, width)
+    room = (width - name_width) / across
+    height = down * (len(groups) * _ROW + 44) + axes.legend_height(corpora, room)
     grid = (down, across) if ax is None else (1, count)
 
     with chart(caption, (width, height), style, grid=grid, ax=ax) as (figure, every_ax):
@@ -87,17 +88,11 @@ def medians(runs: Runs, kind: str, style: Style, ax: UsersAxes = None) -> Figure
             axes.named_rows(panel, list(names.values()), labelled=number % grid[1] == 0)
             axes.premium_axis(panel, (row["median"] for row in rows), "Median premium")
             panel.set_title(label(tokenizer))
-            lines = []
             for place, corpus in enumerate(runs.results):
                 own = [r for r in rows if (r["tokenizer"], r["corpus"]) == (tokenizer, corpus)]
                 y = [groups.index(r["group"]) + axes.dodge(place, len(corpora)) for r in own]
-                lines += panel.plot([row["median"] for row in own], y, **axes.dots(place))
+                panel.plot([row["median"] for row in own], y, **axes.dots(place))
         for unused in every_ax[count:]:
             unused.remove()
-        if ax is None:
-            columns = axes.legend_columns(corpora, width)
-            where: Any = {"loc": "outside upper center", "bbox_to_anchor": (0.5, top_of(figure))}
-            figure.legend(lines, corpora, ncols=columns, **where)
-        else:
-            every_ax[0].legend(lines, corpora)
+        axes.legend_above(every_ax[0], corpora, room, pad=2)  # above the panel's title
     return figure

@@ -147,13 +147,6 @@ def blank(caption: Caption, style: Style = REPORT, ax: Axes | None = None) -> Fi
     return figure
 
 
-def top_of(figure: Figure) -> float:
-    """Where the room for the Axes ends and the header begins, as a share of the figure's height."""
-    engine = figure.get_layout_engine()
-    _, bottom, _, height = engine.get()["rect"] if engine else (0, 0, 1, 1)
-    return float(bottom + height)
-
-
 def lay_out(figure: Figure) -> None:
     """Give the Axes their final size now."""
     if engine := figure.get_layout_engine():
