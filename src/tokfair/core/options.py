@@ -144,6 +144,14 @@ Joined = Annotated[
     bool | None,
     Flag("Join a language's segments into one text before counting, as the 2023 paper does."),
 ]
+Plain = Annotated[
+    bool, Flag("The files are not translations of each other, even if they are equally long.")
+]
+MinDocuments = Annotated[
+    int,
+    Field(ge=1, le=20),
+    Flag("Learn only tokens that occur in N documents, so that secrets stay out. Default: 2.", "N"),
+]
 Offline = Annotated[bool, Flag("Download nothing.")]
 Scheduler = Annotated[str | None, Flag("Count on the Dask cluster at this address.", "ADDRESS")]
 Paper = Annotated[bool, Flag("Draw figures for a paper: column-wide, with no title or footer.")]

@@ -10,6 +10,7 @@ from tokfair.core.options import (
     CorpusOptions,
     Flag,
     Languages,
+    Plain,
     Reference,
     UserPath,
 )
@@ -47,9 +48,7 @@ class AdaptOptions(CorpusOptions, ConfigOptions):
     test_segments: Annotated[
         int, Field(ge=2), Flag("Measure bits on at most this many segments. Default: 128.", "N")
     ] = 128
-    plain: Annotated[
-        bool, Flag("The files are not translations of each other, though equally long.")
-    ] = False
+    plain: Plain = False
     max_bits_rise: Annotated[
         float,
         Field(ge=0, allow_inf_nan=False),

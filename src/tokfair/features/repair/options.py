@@ -11,7 +11,9 @@ from tokfair.core.options import (
     CountingOptions,
     Flag,
     Languages,
+    MinDocuments,
     OneOrMany,
+    Plain,
     Reference,
     UserPath,
 )
@@ -42,9 +44,7 @@ class RepairOptions(CorpusOptions, ConfigOptions, CountingOptions):
     test_split: Annotated[
         str | None, Flag("The split to evaluate on: of --test, or else of --corpus.", "NAME")
     ] = None
-    plain: Annotated[bool, Flag("Treat equally long files as plain text, not as translations.")] = (
-        False
-    )
+    plain: Plain = False
     target: Annotated[
         float | None,
         Field(gt=0, allow_inf_nan=False),
@@ -60,11 +60,7 @@ class RepairOptions(CorpusOptions, ConfigOptions, CountingOptions):
     protect_probe: Annotated[
         bool, Flag("Allow tokens after which llama.cpp's converter will not know the tokenizer.")
     ] = True
-    min_documents: Annotated[
-        int,
-        Field(ge=1, le=20),
-        Flag("Add only tokens that occur in at least N documents, so that secrets stay out.", "N"),
-    ] = 2
+    min_documents: MinDocuments = 2
     min_gain: Annotated[
         float,
         Field(ge=0, le=1),

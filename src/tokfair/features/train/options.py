@@ -12,8 +12,10 @@ from tokfair.core.options import (
     CorpusOptions,
     Flag,
     Languages,
+    MinDocuments,
     Names,
     OneOrMany,
+    Plain,
     Reference,
     UserPath,
 )
@@ -76,14 +78,8 @@ class TrainOptions(CorpusOptions, ConfigOptions):
             repeatable=True,
         ),
     ] = ()
-    plain: Annotated[
-        bool, Flag("The files are not translations of each other, even if they are equally long.")
-    ] = False
-    min_documents: Annotated[
-        int,
-        Field(ge=1, le=20),
-        Flag("Learn only tokens that occur in at least N documents. Default: 2.", "N"),
-    ] = 2
+    plain: Plain = False
+    min_documents: MinDocuments = 2
     test: Annotated[
         Any, Flag("Parallel text to measure the result on. It is not trained on.", "CORPUS")
     ] = None
